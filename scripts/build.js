@@ -1,0 +1,56 @@
+// Compiles the kernels and bundles the command and its worker into dist/.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import asc from "assemblyscript/asc";
+import { build } from "esbuild";
+import { hashFiles, ROOT, SOURCES } from "./stamp.js";
+
+process.chdir(ROOT);
+const stamp = hashFiles(SOURCES);
+
+async function compileKernels() {
+  let wasm;
+  const flags = [
+    ["-O3", "--noAssert", "--runtime", "stub", "--enable", "simd,relaxed-simd,threads"],
+    ["--importMemory", "--noExportMemory", "--sharedMemory", "--initialMemory", "1", "--maximumMemory", "65536"],
+    // Warning 112 is about exporting v128, which only the kernels' own modules do.
+    ["--disableWarning", "112", "--outFile", "kernels.wasm"],
+  ];
+  const { error } = await asc.main(["src/meter-agent/engines/simd/kernels/index.ts", ...flags.flat()], {
+    stderr: process.stderr,
+    writeFile: (_name, contents) => {
+      wasm = contents;
+    },
+  });
+  if (error) throw error;
+  return Buffer.from(wasm).toString("base64");
+}
+
+const built = {
+  wasm: await compileKernels(),
+  codeHash: hashFiles([
+    "src/meter-agent",
+    "src/simulator",
+    "src/datasets/random.ts",
+    "src/coordinator/jobs/perform.ts",
+  ]),
+  version: JSON.parse(readFileSync("package.json", "utf8")).version,
+};
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: { cli: "src/coordinator/cli/main.ts", worker: "src/coordinator/run/worker.ts" },
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  packages: "external",
+  external: ["#built", "#worker"],
+  sourcemap: true,
+  logLevel: "warning",
+});
+const exports = Object.entries(built).map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};\n`);
+writeFileSync(join("dist", "built.js"), exports.join(""));
+writeFileSync(join("dist", "stamp"), stamp);

@@ -1,0 +1,78 @@
+// Each task's outcome, remembered under its key. The cache and counting a report once are this one mechanism.
+import type { LiveEvent } from "../../reports/live.ts";
+import { type Hash, hashOf, type Keyed, type Outcome, type Outcomes } from "../jobs/task.ts";
+import type { Cache } from "../store/cache.ts";
+import type { RunFolder } from "../store/folder.ts";
+import type { Report, Telemetry } from "../transport/messages.ts";
+import type { Inbox } from "../transport/server.ts";
+
+export class Ledger implements Inbox {
+  /** How many warmups came from the cache. */
+  cached = 0;
+  readonly #folder: RunFolder;
+  readonly #cache: Cache | undefined;
+  readonly #emit: (event: LiveEvent) => void;
+  readonly #awaited = new Map<Hash, Keyed>();
+  readonly #outcomes = new Map<Hash, Outcome>();
+  #storing: Promise<void> = Promise.resolve();
+
+  constructor(folder: RunFolder, cache: Cache | undefined, emit: (event: LiveEvent) => void) {
+    this.#folder = folder;
+    this.#cache = cache;
+    this.#emit = emit;
+  }
+
+  outcomeOf(key: Hash): Outcome | undefined {
+    return this.#outcomes.get(key);
+  }
+
+  /** Notes that these tasks' reports are wanted, and returns those that the cache cannot answer. */
+  async expect(tasks: Keyed[]): Promise<Keyed[]> {
+    const left: Keyed[] = [];
+    for (const task of tasks) {
+      this.#awaited.set(task.key, task);
+      const entry = task.kind === "warmup" ? await this.#cache?.get(task.key) : undefined;
+      if (!entry) {
+        left.push(task);
+        continue;
+      }
+      await this.snapshot(entry.snapshot);
+      await this.#record([{ key: task.key, outcome: entry.outcome }]);
+      this.cached++;
+    }
+    return left;
+  }
+
+  snapshot(bytes: Uint8Array): Promise<void> {
+    return this.#folder.writeSnapshot(hashOf(bytes), bytes);
+  }
+
+  /** One message at a time, so that a repeat is not acknowledged before the first is stored. */
+  reports(reports: Report[]): Promise<void> {
+    this.#storing = this.#storing.then(async () => {
+      const fresh = reports.filter(({ key }) => this.#awaited.has(key));
+      const warmups = fresh.filter(({ key }) => this.#awaited.get(key)?.kind === "warmup");
+      await this.#record(fresh);
+      for (const { key, outcome } of warmups) {
+        await this.#cache?.put(key, {
+          outcome,
+          snapshot: await this.#folder.readSnapshot((outcome as Outcomes["warmup"]).snapshot),
+        });
+      }
+    });
+    return this.#storing;
+  }
+
+  telemetry({ keys, share }: Telemetry): void {
+    this.#emit({ type: "progress", keys: keys.filter((key) => this.#awaited.has(key)), share });
+  }
+
+  async #record(reports: Report[]): Promise<void> {
+    await this.#folder.appendOutcomes(reports.map(({ key, outcome }) => ({ ...this.#awaited.get(key), outcome })));
+    for (const { key, outcome } of reports) {
+      this.#awaited.delete(key);
+      this.#outcomes.set(key, outcome as Outcome);
+    }
+    this.#emit({ type: "done", keys: reports.map(({ key }) => key) });
+  }
+}

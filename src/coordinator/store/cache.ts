@@ -1,0 +1,69 @@
+// Warmups that runs share. An entry is a checksum, a line of JSON and a snapshot, in a file named by its task's key.
+// The cache only saves time, so an entry that cannot be read or written is simply computed.
+import { createHash } from "node:crypto";
+import { mkdir, readdir, readFile, rm, stat, utimes } from "node:fs/promises";
+import { join } from "node:path";
+import envPaths from "env-paths";
+import writeFileAtomic from "write-file-atomic";
+
+const MOST_BYTES = 1e9;
+const CHECKSUM_BYTES = 32;
+const ENTRY_NAME = /^[0-9a-f]{64}\.warmup$/;
+
+export type Entry = { outcome: object; snapshot: Uint8Array };
+
+function checksum(key: string, body: Uint8Array): Buffer {
+  return createHash("sha256").update(key).update(body).digest();
+}
+
+export class Cache {
+  readonly #folder: string;
+  readonly #mostBytes: number;
+
+  constructor(
+    folder = process.env.METERFLEET_CACHE || envPaths("meterfleet", { suffix: "" }).cache,
+    mostBytes = MOST_BYTES,
+  ) {
+    this.#folder = folder;
+    this.#mostBytes = mostBytes;
+  }
+
+  async get(key: string): Promise<Entry | undefined> {
+    const file = await readFile(this.#pathOf(key)).catch(() => undefined);
+    const body = file?.subarray(CHECKSUM_BYTES);
+    if (!file || !body || !checksum(key, body).equals(file.subarray(0, CHECKSUM_BYTES))) return undefined;
+    await utimes(this.#pathOf(key), new Date(), new Date()).catch(() => {});
+    const lineEnd = body.indexOf("\n");
+    return { outcome: JSON.parse(body.toString("utf8", 0, lineEnd)), snapshot: body.subarray(lineEnd + 1) };
+  }
+
+  async put(key: string, { outcome, snapshot }: Entry): Promise<void> {
+    const body = Buffer.concat([Buffer.from(`${JSON.stringify(outcome)}\n`), snapshot]);
+    await mkdir(this.#folder, { recursive: true, mode: 0o700 })
+      .then(() => writeFileAtomic(this.#pathOf(key), Buffer.concat([checksum(key, body), body]), { fsync: false }))
+      .catch(() => {});
+  }
+
+  /** Removes the entries used longest ago, until the rest are within the limit. */
+  async trim(): Promise<void> {
+    const names = await readdir(this.#folder).catch(() => []);
+    const paths = names.filter((name) => ENTRY_NAME.test(name)).map((name) => join(this.#folder, name));
+    const entries = await Promise.all(
+      paths.map((path) =>
+        stat(path).then(
+          ({ size, mtimeMs }) => [{ path, size, mtimeMs }],
+          () => [],
+        ),
+      ),
+    );
+    let kept = 0;
+    for (const { path, size } of entries.flat().sort((a, b) => b.mtimeMs - a.mtimeMs)) {
+      kept += size;
+      if (kept > this.#mostBytes) await rm(path).catch(() => {});
+    }
+  }
+
+  #pathOf(key: string): string {
+    return join(this.#folder, `${key}.warmup`);
+  }
+}

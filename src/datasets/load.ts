@@ -1,0 +1,54 @@
+// Files in, one table out.
+import { InputError } from "./input-error.ts";
+import { merge } from "./merge.ts";
+import { crop, difference, gather, refuseRegisters } from "./resample.ts";
+import { type Selection, Selector } from "./selection.ts";
+import { SYNTHETIC_METERS, syntheticFleet } from "./synthetic.ts";
+import type { Table } from "./table.ts";
+import { formatTime, timeAt } from "./time.ts";
+import { readWide } from "./wide.ts";
+
+export type DataRequest = Selection & {
+  /** With none, the fleet is synthetic. */
+  files: string[];
+  from?: number;
+  /** The first time that is left out. */
+  to?: number;
+  interval: number | "native";
+  /** Left unsaid, it is energy, and a meter that looks cumulative is refused. */
+  readings?: "energy" | "power" | "cumulative";
+};
+
+/** The synthetic fleet is one fixed data set, so that a change of `--seed` compares training runs on it. */
+const SYNTHETIC_SEED = 0;
+
+async function readSources(request: DataRequest): Promise<Table[]> {
+  const selector = new Selector(request);
+  const tables: Table[] = [];
+  for (const path of request.files) tables.push(await readWide(path, (id) => selector.wants(id)));
+  if (request.files.length === 0) {
+    if (request.readings === "cumulative")
+      throw new InputError("--readings cumulative needs a file: the synthetic fleet is not cumulative.");
+    const fleet = syntheticFleet(request.meters ?? SYNTHETIC_METERS, SYNTHETIC_SEED);
+    tables.push({ ...fleet, meters: fleet.meters.filter(({ id }) => selector.wants(id)) });
+  }
+  selector.finish();
+  return tables.filter(({ meters }) => meters.length > 0);
+}
+
+export async function loadTable(request: DataRequest): Promise<Table> {
+  const { readings, interval, from = Number.NEGATIVE_INFINITY, to = Number.POSITIVE_INFINITY } = request;
+  const sources = await readSources(request);
+  const tables = sources
+    .map((table) => (readings === "cumulative" ? difference(table) : readings ? table : refuseRegisters(table)))
+    .map((table) => crop(table, from, to))
+    .filter(({ axis }) => axis.length > 0)
+    .map((table) => (interval === "native" ? table : gather(table, interval, readings === "power" ? "mean" : "sum")));
+  if (tables.length === 0) {
+    const { name, axis } = sources[0];
+    throw new InputError(
+      `--from and --to leave no readings: ${name} runs from ${formatTime(axis.start)} to ${formatTime(timeAt(axis, axis.length - 1))}.`,
+    );
+  }
+  return merge(tables);
+}

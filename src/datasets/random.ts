@@ -1,0 +1,24 @@
+import { createHash } from "node:crypto";
+
+/** Draws from [0, 1). */
+export type Random = () => number;
+
+/**
+ * The stream for one purpose of one device. It depends on nothing else, so no result depends on
+ * which worker ran what. The generator (sfc32) is spelled out so that no upgrade can change a seed's results.
+ */
+export function randomStream(seed: number, id: string, purpose: string): Random {
+  const digest = createHash("sha256")
+    .update(JSON.stringify([seed, id, purpose]))
+    .digest();
+  const state = Int32Array.from([0, 4, 8, 12], (at) => digest.readInt32LE(at));
+  return () => {
+    const b = state[1];
+    const c = state[2];
+    const result = (state[0] + b + state[3]++) | 0;
+    state[0] = b ^ (b >>> 9);
+    state[1] = c + (c << 3);
+    state[2] = ((c << 21) | (c >>> 11)) + result;
+    return (result >>> 0) / 0x1_0000_0000;
+  };
+}

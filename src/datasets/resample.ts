@@ -1,0 +1,83 @@
+// From a table's own axis and kind of reading to the ones that a run uses.
+import { InputError, quote } from "./input-error.ts";
+import { mapTable, missing, type Table } from "./table.ts";
+import { DAY, formatDuration } from "./time.ts";
+
+/** A register read at the start of each step, as the energy used in it. A fall is a reset, and is missing. */
+export function difference(table: Table): Table {
+  return mapTable(table, { ...table.axis, length: table.axis.length - 1 }, (register) =>
+    register.subarray(1).map((next, step) => {
+      // Subtraction leaves noise past the register's 14th digit, which would make a constant load look varied.
+      let scale = 1;
+      while (scale < 1e22 && Math.abs(next) * scale < 1e13) scale *= 10;
+      const used = Math.round((next - register[step]) * scale) / scale;
+      return used >= 0 ? used : Number.NaN;
+    }),
+  );
+}
+
+const RISES_OF_A_REGISTER = 48;
+
+/** Forecasting a register as if it were consumption would give numbers that look fine and mean nothing. */
+export function refuseRegisters(table: Table): Table {
+  function check(id: string, readings: Float64Array): Float64Array {
+    let rises = 0;
+    let previous = Number.NaN;
+    for (const reading of readings) {
+      if (reading < previous) return readings;
+      if (reading > previous) rises++;
+      if (!Number.isNaN(reading)) previous = reading;
+    }
+    if (rises < RISES_OF_A_REGISTER) return readings;
+    throw new InputError(
+      `${table.name}: ${quote(id)} never falls, like a cumulative register. Use --readings cumulative if it is one, or --readings energy if it is not.`,
+    );
+  }
+  return { ...table, meters: table.meters.map((meter) => ({ ...meter, read: () => check(meter.id, meter.read()) })) };
+}
+
+/** The steps that start in [from, before). */
+export function crop(table: Table, from: number, before: number): Table {
+  const { start, interval, length } = table.axis;
+  const stepAt = (time: number): number => Math.min(length, Math.max(0, Math.ceil((time - start) / interval)));
+  const first = stepAt(from);
+  const end = Math.max(first, stepAt(before));
+  if (end - first === length) return table;
+  return mapTable(table, { start: start + first * interval, interval, length: end - first }, (readings) =>
+    readings.slice(first, end),
+  );
+}
+
+/**
+ * Gathers finer readings into `interval`, counted from the first midnight. A sum is missing unless all
+ * its parts are there; a mean takes those that are. Coarser readings stay as they are.
+ */
+export function gather(table: Table, interval: number, how: "sum" | "mean"): Table {
+  const { axis } = table;
+  if (axis.interval >= interval) return table;
+  const parts = interval / axis.interval;
+  if (!Number.isInteger(parts)) {
+    throw new InputError(
+      `${table.name} has a reading every ${formatDuration(axis.interval)}, which does not divide ${formatDuration(interval)}. Give --interval a multiple of it, or "native".`,
+    );
+  }
+  const midnight = Math.floor(axis.start / DAY) * DAY;
+  const start = axis.start - ((axis.start - midnight) % interval);
+  const lead = Math.floor((axis.start - start) / axis.interval);
+  const length = Math.ceil((lead + axis.length) / parts);
+  return mapTable(table, { start, interval, length }, (readings) => {
+    const gathered = missing(length);
+    for (let step = 0; step < length; step++) {
+      let sum = 0;
+      let count = 0;
+      for (let at = Math.max(0, step * parts - lead); at < Math.min(axis.length, (step + 1) * parts - lead); at++) {
+        if (Number.isNaN(readings[at])) continue;
+        sum += readings[at];
+        count++;
+      }
+      if (how === "mean") gathered[step] = sum / count;
+      else if (count === parts) gathered[step] = sum;
+    }
+    return gathered;
+  });
+}

@@ -1,0 +1,57 @@
+import { InputError, quote } from "./input-error.ts";
+
+/** Patterns may have `*` for any text. */
+export type Selection = { columns?: string[]; drop?: string[]; meters?: number };
+
+function matcher(pattern: string): RegExp {
+  return new RegExp(
+    `^${pattern
+      .split("*")
+      .map((part) => part.replace(/[^\w]/g, "\\$&"))
+      .join(".*")}$`,
+    "s",
+  );
+}
+
+/** Decides on each meter as its column is met, so that the others are never parsed. */
+export class Selector {
+  readonly #selection: Selection;
+  readonly #taken = new Set<string>();
+  readonly #unmatched: Map<RegExp, string>;
+  readonly #columns: RegExp[] | undefined;
+  readonly #drop: RegExp[];
+
+  constructor(selection: Selection) {
+    this.#selection = selection;
+    this.#unmatched = new Map();
+    const compile = (option: string, patterns: string[]): RegExp[] =>
+      patterns.map((pattern) => {
+        const expression = matcher(pattern);
+        this.#unmatched.set(expression, `${option} ${quote(pattern)}`);
+        return expression;
+      });
+    this.#columns = selection.columns && compile("--columns", selection.columns);
+    this.#drop = compile("--drop", selection.drop ?? []);
+  }
+
+  wants(id: string): boolean {
+    const listed = this.#columns === undefined || this.#matches(this.#columns, id);
+    const dropped = this.#matches(this.#drop, id);
+    if (listed && !dropped && this.#taken.size < (this.#selection.meters ?? Number.POSITIVE_INFINITY))
+      this.#taken.add(id);
+    return this.#taken.has(id);
+  }
+
+  /** Call after the last column. A pattern that matched nothing is likely misspelt. */
+  finish(): void {
+    for (const pattern of this.#unmatched.values())
+      throw new InputError(`${pattern} matches no column. Check its spelling.`);
+    if (this.#taken.size === 0) throw new InputError("--columns and --drop leave no meters.");
+  }
+
+  #matches(patterns: RegExp[], id: string): boolean {
+    const matching = patterns.filter((pattern) => pattern.test(id));
+    for (const pattern of matching) this.#unmatched.delete(pattern);
+    return matching.length > 0;
+  }
+}

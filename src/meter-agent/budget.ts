@@ -1,0 +1,34 @@
+/** `state` is gradients and optimizer state; `weights` are those that change; `flash` is not RAM. */
+export type Kind = "state" | "weights" | "activations" | "buffers" | "flash";
+
+export type Allocation = { name: string; kind: Kind; bytes: number };
+
+/** A limit of null is no limit. */
+export type Budget = { bytes: number | null; counts: "ram" | "state"; flashBytes: number | null };
+
+export type Footprint = { stateBytes: number; ramBytes: number; flashBytes: number };
+
+export const UNLIMITED: Budget = { bytes: null, counts: "ram", flashBytes: null };
+
+export function footprintOf(needs: Allocation[]): Footprint {
+  const total = (counted: (kind: Kind) => boolean): number =>
+    needs.reduce((sum, { kind, bytes }) => (counted(kind) ? sum + bytes : sum), 0);
+  return {
+    stateBytes: total((kind) => kind === "state"),
+    ramBytes: total((kind) => kind !== "flash"),
+    flashBytes: total((kind) => kind === "flash"),
+  };
+}
+
+/** Why `needs` do not fit, as "needs … and has …"; undefined if they do. */
+export function shortfall(needs: Allocation[], budget: Budget): string | undefined {
+  const { stateBytes, ramBytes, flashBytes } = footprintOf(needs);
+  const limits: [string, number, number | null][] = [
+    budget.counts === "ram" ? ["RAM", ramBytes, budget.bytes] : ["state", stateBytes, budget.bytes],
+    ["flash", flashBytes, budget.flashBytes],
+  ];
+  for (const [what, needed, limit] of limits) {
+    if (limit !== null && needed > limit) return `needs ${needed} bytes of ${what} and has ${limit}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,95 @@
+// The one place that fills gaps, spots stuck readings and normalizes. It never looks ahead.
+import type { Series } from "./series.ts";
+
+export type Scale = { mean: number; deviation: number };
+
+/** Normalized values are held within this, so that a wild reading cannot overflow float32 inside a model. */
+const LARGEST = 1e9;
+
+const MEAN = 0;
+const DEVIATION = 1;
+const PREVIOUS = 2;
+const REPEATS = 3;
+const FILL = 4;
+const FIELDS = 5;
+
+export class Conditioner {
+  static readonly BYTES_PER_CHANNEL = FIELDS * Float64Array.BYTES_PER_ELEMENT;
+
+  readonly #state: Float64Array;
+  readonly #stuckAfter: number;
+
+  /** A reading that equals the `stuckAfter` before it is stuck; with null, none is. */
+  constructor(
+    scales: Scale[],
+    stuckAfter: number | null,
+    state: Float64Array = new Float64Array(scales.length * FIELDS),
+  ) {
+    this.#state = state;
+    this.#stuckAfter = stuckAfter ?? Number.POSITIVE_INFINITY;
+    for (const [channel, { mean, deviation }] of scales.entries()) {
+      state.set([mean, deviation, Number.NaN, 0, Number.NaN], channel * FIELDS);
+    }
+  }
+
+  /** Takes a channel's next reading (NaN if missing) and writes it to `series` at `step`. */
+  push(channel: number, reading: number, series: Series, step: number): void {
+    const state = this.#state;
+    const own = channel * FIELDS;
+    const position = channel * series.length + step;
+    const repeats = reading === state[own + PREVIOUS] ? state[own + REPEATS] + 1 : 0;
+    state[own + PREVIOUS] = reading;
+    state[own + REPEATS] = repeats;
+    const leading = Number.isNaN(state[own + FILL]);
+    if (Number.isFinite(reading) && repeats < this.#stuckAfter) {
+      const normal = (reading - state[own + MEAN]) / state[own + DEVIATION];
+      const value = normal > LARGEST ? LARGEST : normal < -LARGEST ? -LARGEST : normal;
+      if (leading) series.values.fill(value, position - step, position);
+      state[own + FILL] = value;
+      series.values[position] = value;
+      series.real[position] = 1;
+    } else {
+      series.values[position] = leading ? 0 : state[own + FILL];
+      series.real[position] = 0;
+    }
+  }
+
+  /** A normalized value in the meter's own unit. */
+  restore(channel: number, value: number): number {
+    return this.#state[channel * FIELDS + MEAN] + value * this.#state[channel * FIELDS + DEVIATION];
+  }
+}
+
+/** Runs whole channels, all of one length, through a conditioner. */
+export function condition(channels: Float64Array[], scales: Scale[], stuckAfter: number | null): Series {
+  const { length } = channels[0];
+  const size = channels.length * length;
+  const series = { values: new Float32Array(size), real: new Float32Array(size), length };
+  const conditioner = new Conditioner(scales, stuckAfter);
+  for (const [channel, readings] of channels.entries()) {
+    for (let step = 0; step < length; step++) conditioner.push(channel, readings[step], series, step);
+  }
+  return series;
+}
+
+/** 1 for each reading that is neither missing nor stuck. */
+export function realReadings(readings: Float64Array, stuckAfter: number | null): Float32Array {
+  return condition([readings], [{ mean: 0, deviation: 1 }], stuckAfter).real;
+}
+
+/** The mean and population standard deviation of the real readings. */
+export function scaleOf(readings: Float64Array, real: Float32Array): Scale {
+  let count = 0;
+  let sum = 0;
+  for (let step = 0; step < readings.length; step++) {
+    if (!real[step]) continue;
+    count++;
+    sum += readings[step];
+  }
+  const mean = sum / count;
+  let squares = 0;
+  for (let step = 0; step < readings.length; step++) {
+    if (real[step]) squares += (readings[step] - mean) * (readings[step] - mean);
+  }
+  return { mean, deviation: Math.sqrt(squares / count) };
+}

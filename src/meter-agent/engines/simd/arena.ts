@@ -1,0 +1,56 @@
+import { type Allocation, type Budget, shortfall } from "../../budget.ts";
+import { memory } from "./kernels.ts";
+import { Ranges, roundUp } from "./ranges.ts";
+
+const PAGE_BYTES = 65536;
+const CACHE_LINE = 64;
+/** Below this lies the panel of kernels/product.ts. */
+const HEAP_START = 16384;
+
+const heap = new Ranges();
+
+export class BudgetExceeded extends Error {}
+
+/**
+ * All the memory that a device has: one zeroed range, checked against its budget and laid out once.
+ * Each allocation starts on a cache line. That padding is the simulator's, and holds nothing.
+ */
+export class Arena {
+  readonly #start: number;
+  readonly #places = new Map<string, { address: number; bytes: number }>();
+
+  constructor(needs: Allocation[], budget: Budget) {
+    const problem = shortfall(needs, budget);
+    if (problem) throw new BudgetExceeded(`The device ${problem}.`);
+
+    // One more line at the end, since kernels may read a little past a tensor.
+    const total = needs.reduce((sum, { bytes }) => sum + roundUp(bytes, CACHE_LINE), CACHE_LINE);
+    this.#start = heap.take(total);
+    let address = HEAP_START + this.#start;
+    const missing = address + total - memory.buffer.byteLength;
+    if (missing > 0) memory.grow(Math.ceil(missing / PAGE_BYTES));
+    new Uint8Array(memory.buffer, address, total).fill(0);
+    for (const { name, bytes } of needs) {
+      this.#places.set(name, { address, bytes });
+      address += roundUp(bytes, CACHE_LINE);
+    }
+  }
+
+  /** The allocation called `name`. Kernels take its `byteOffset` as an address. */
+  view<View>(
+    name: string,
+    type: { new (buffer: ArrayBuffer, at: number, length: number): View; BYTES_PER_ELEMENT: number },
+  ): View {
+    const place = this.#places.get(name);
+    if (!place) throw new BudgetExceeded(`The device did not ask for "${name}".`);
+    return new type(memory.buffer, place.address, place.bytes / type.BYTES_PER_ELEMENT);
+  }
+
+  floats(name: string): Float32Array {
+    return this.view(name, Float32Array);
+  }
+
+  release(): void {
+    heap.giveBack(this.#start);
+  }
+}

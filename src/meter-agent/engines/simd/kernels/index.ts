@@ -1,0 +1,10 @@
+// The kernels, in AssemblyScript. They keep no state and allocate nothing; ../kernels.ts declares them for TypeScript.
+export { attention, attentionBackward } from "./attention";
+export { fold, foldBackward, movingAverage, movingAverageBackward } from "./average";
+export { calibrate, calibrateBackward } from "./calibrate";
+export { add, allFinite, copy, div, mul, negate, relu, reluBackward, sqrt, sub } from "./elementwise";
+export { maskedDifference, moments } from "./fused";
+export { layerNorm, layerNormBackward, layerNormWeightBackward } from "./norm";
+export { product, productTransposed, sumRows } from "./product";
+export { fusesMultiplyAdd } from "./vector";
+export { gather, patches, patchesBackward } from "./windows";

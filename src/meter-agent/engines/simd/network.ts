@@ -1,0 +1,104 @@
+import type { Weights } from "../../models/graph.ts";
+import type { Series } from "../../series.ts";
+import type { Arena } from "./arena.ts";
+import { kernels, TENSOR } from "./kernels.ts";
+import type { Plan } from "./plan.ts";
+import { Frame, REGIONS, type Step } from "./steps.ts";
+
+const NOTHING_HELD = -1;
+
+/** A plan at work in an arena. Series given to it must lie in an arena too. */
+export class Network {
+  /** [rows, horizon], as the last `forecast` left it. */
+  readonly output: Float32Array;
+  readonly #plan: Plan;
+  readonly #frame: Frame;
+  readonly #checkpoint: Float32Array;
+  readonly #weights: Float32Array;
+  readonly #gradient: Float32Array;
+  readonly #state: Float32Array[];
+  readonly #updated: number[];
+  readonly #positions: Int32Array;
+  readonly #channels: Int32Array;
+  #steps = 0;
+  /** The position whose activations a forecast of one row left in place, so that training on it need not repeat them. */
+  #held = NOTHING_HELD;
+
+  constructor(plan: Plan, arena: Arena, weights: Weights) {
+    this.#plan = plan;
+    this.#frame = new Frame(REGIONS.map((name) => arena.floats(name).byteOffset));
+    this.#checkpoint = arena.floats("checkpoint");
+    this.#weights = arena.floats("weights");
+    this.#gradient = arena.floats("gradient");
+    this.#state = (plan.update?.optimizer.state ?? []).map((name) => arena.floats(`optimizer.${name}`));
+    this.#updated = [this.#weights, this.#gradient, ...this.#state].map((view) => view.byteOffset);
+    this.#positions = arena.view("positions", Int32Array);
+    this.#channels = arena.view("channels", Int32Array);
+    const { offset, bytes } = plan.output;
+    this.output = arena.floats("activations").subarray(offset / 4, (offset + bytes) / 4);
+    for (const [tensor, at] of plan.offsets)
+      this.#checkpoint.set(weights.subarray(tensor.offset, tensor.offset + tensor.size), at);
+    this.reset();
+  }
+
+  /** Returns to the checkpoint, with a fresh optimizer. */
+  reset(): void {
+    kernels.copy(this.#weights.byteOffset, this.#checkpoint.byteOffset, TENSOR, this.#weights.length);
+    for (const values of this.#state) values.fill(0);
+    this.#steps = 0;
+    this.#held = NOTHING_HELD;
+  }
+
+  /** Forecasts the windows at `positions[from, from + rows)`, at most a plan's rows, into `output`. */
+  forecast(series: Series, positions: Int32Array, from: number, rows: number): void {
+    for (let row = 0; row < rows; row++) {
+      this.#positions[row] = positions[from + row];
+      this.#channels[row] = positions[from + row] / series.length;
+    }
+    const frame = this.#frame;
+    frame.rows = rows;
+    frame.values = series.values.byteOffset;
+    frame.real = series.real.byteOffset;
+    this.#run(this.#plan.forward);
+    this.#held = rows === 1 ? positions[from] : NOTHING_HELD;
+  }
+
+  /**
+   * Takes one optimizer step on the first `count` windows of `positions`, which have `targets` real targets.
+   * A window's input must not have changed since it was last forecast.
+   */
+  train(series: Series, positions: Int32Array, count: number, targets: number, rate: number): void {
+    const { rows, backward, update } = this.#plan;
+    if (!update) throw new Error("This network is frozen.");
+    this.#frame.lossShare = 1 / targets;
+    for (let from = 0; from < count; from += rows) {
+      if (count > 1 || positions[0] !== this.#held)
+        this.forecast(series, positions, from, Math.min(rows, count - from));
+      this.#frame.accumulate = from > 0 ? 1 : 0;
+      this.#run(backward);
+    }
+    this.#held = NOTHING_HELD;
+    update.formula.run(
+      this.#updated,
+      Object.values(update.optimizer.coefficients(rate, ++this.#steps)),
+      this.#weights.length,
+    );
+  }
+
+  isFinite(): boolean {
+    return kernels.allFinite(this.#weights.byteOffset, this.#weights.length) === 1;
+  }
+
+  weights(): Weights {
+    const weights = new Float32Array(this.#checkpoint.length);
+    for (const [tensor, at] of this.#plan.offsets) {
+      const source = at < this.#weights.length ? this.#weights : this.#checkpoint;
+      weights.set(source.subarray(at, at + tensor.size), tensor.offset);
+    }
+    return weights;
+  }
+
+  #run(steps: Step[]): void {
+    for (let index = 0; index < steps.length; index++) steps[index].run(this.#frame);
+  }
+}

@@ -1,0 +1,23 @@
+import { squaredError } from "../../../loss.ts";
+import { compileFormula } from "../formulas.ts";
+import type { Place, Planner } from "../steps.ts";
+import { cut } from "./windows.ts";
+
+export const lossSlope = compileFormula(["slope", "forecast", "target", "real"], ["share"], (math, given) => {
+  const slope = squaredError.slope(math, math.sub(given.forecast, given.target));
+  return { slope: math.mul(math.mul(slope, given.real), given.share) };
+});
+
+/** Plans the slope of the masked mean loss with respect to the forecast. */
+export function slopeOfLoss(plan: Planner, forecast: Place, horizon: number): Place {
+  const target = cut(plan, "values", 0, horizon);
+  const real = cut(plan, "real", 0, horizon);
+  const slope = plan.buffer(horizon);
+  plan.step({
+    uses: [slope, forecast, target, real],
+    inPlace: [slope, target],
+    operations: lossSlope.operationsEach * horizon,
+    run: (f) => lossSlope.run([f.at(slope), f.at(forecast), f.at(target), f.at(real)], [f.lossShare], f.rows * horizon),
+  });
+  return slope;
+}

@@ -1,0 +1,143 @@
+// Turns a graph into a fixed list of kernel calls, with the memory and the operations that they take.
+import type { Allocation } from "../../budget.ts";
+import { type Graph, inOrder, type Tensor, tensorsIn, traceModel } from "../../models/graph.ts";
+import type { Shape } from "../../models/model.ts";
+import type { Optimizer } from "../../optimizers.ts";
+import { models, optimizers } from "../../registry.ts";
+import type { Adaptation } from "../trainer.ts";
+import { compileFormula, type Formula } from "./formulas.ts";
+import { layOutActivations, layOutTensors } from "./layout.ts";
+import { combine } from "./operations/elementwise.ts";
+import { OPERATIONS } from "./operations/index.ts";
+import { slopeOfLoss } from "./operations/loss.ts";
+import { rewrite } from "./rewrite.ts";
+import { floatsOf, type Node, type Operation, type Place, type Planner, placeIn, type Step } from "./steps.ts";
+
+/** A plan of one row at a time is a device's own. Plans of more are the simulator's, and may be rewritten. */
+export type PlanRequest = { model: string; shape: Shape; adaptation: Adaptation | null; rows: number };
+
+export type Plan = {
+  graph: Graph;
+  rows: number;
+  forward: Step[];
+  backward: Step[];
+  output: Place;
+  offsets: Map<Tensor, number>;
+  update?: { optimizer: Optimizer; formula: Formula };
+  needs: Allocation[];
+  /** The forward and backward passes are counted for one row. */
+  operations: { forward: number; backward: number; optimizer: number };
+};
+
+/** Folding costs about as much as it saves on this many rows. */
+const FEWEST_ROWS_REWRITTEN = 4;
+
+function planSteps(
+  output: Node,
+  trained: Set<Tensor>,
+  offsets: Map<Tensor, number>,
+  rows: number,
+): Pick<Plan, "forward" | "backward" | "output"> {
+  const steps: Step[] = [];
+  const planned = new Map<Node, ReturnType<Operation<Node["op"]>>>();
+  const sloped = new Set<Node>();
+  const slopes = new Map<Node, Place>();
+  const placeOf = (region: "weights" | "gradient" | "checkpoint", tensor: Tensor): Place =>
+    placeIn(region, 4 * offsets.get(tensor)!, 4 * tensor.size);
+
+  const plan: Planner = {
+    buffer: (floats) => plan.scratch(rows * floats),
+    scratch: (floats) => placeIn("activations", 0, 4 * floats),
+    value: (node) => planned.get(node)!.y,
+    weight: (tensor) => placeOf(trained.has(tensor) ? "weights" : "checkpoint", tensor),
+    gradient: (tensor) => (trained.has(tensor) ? placeOf("gradient", tensor) : undefined),
+    needsSlope: (node) => sloped.has(node),
+    addSlope(node, slope) {
+      const earlier = slopes.get(node);
+      slopes.set(node, earlier ? combine(plan, "add", earlier, slope, floatsOf(node)) : slope);
+    },
+    step: (step) => steps.push(step),
+  };
+
+  const nodes = inOrder(output);
+  for (const node of nodes) {
+    if (node.tensors.some((tensor) => trained.has(tensor)) || node.inputs.some(plan.needsSlope)) sloped.add(node);
+    planned.set(node, (OPERATIONS[node.op] as Operation<Node["op"]>)(node, plan));
+  }
+  const forward = steps.splice(0);
+  if (sloped.has(output)) slopes.set(output, slopeOfLoss(plan, plan.value(output), output.width));
+  for (const node of nodes.toReversed().filter(plan.needsSlope)) planned.get(node)!.backward(slopes.get(node)!);
+  return { forward, backward: steps, output: plan.value(output) };
+}
+
+const updateFormulas = new Map<Optimizer, Formula>();
+
+export function updateFormula(optimizer: Optimizer): Formula {
+  const formula =
+    updateFormulas.get(optimizer) ??
+    compileFormula(
+      ["weight", "gradient", ...optimizer.state],
+      Object.keys(optimizer.coefficients(1, 1)),
+      optimizer.update,
+    );
+  updateFormulas.set(optimizer, formula);
+  return formula;
+}
+
+function makePlan({ model, shape, adaptation, rows }: PlanRequest): Plan {
+  const graph = traceModel(models[model], shape);
+  const trained = new Set(adaptation ? tensorsIn(graph, models[model].subsets[adaptation.subset]) : []);
+  const trainedFloats = [...trained].reduce((sum, { size }) => sum + size, 0);
+  const offsets = layOutTensors(graph.tensors, trained);
+  const rewritten = rows >= FEWEST_ROWS_REWRITTEN && trainedFloats === graph.parameters;
+  const { forward, backward, output } = planSteps(
+    rewritten ? rewrite(graph.output) : graph.output,
+    trained,
+    offsets,
+    rows,
+  );
+
+  const optimizer = adaptation ? optimizers[adaptation.optimizer] : undefined;
+  const update = optimizer && { optimizer, formula: updateFormula(optimizer) };
+  const bytes = 4 * trainedFloats;
+  const needs: Allocation[] = [
+    { name: "checkpoint", kind: "flash", bytes: 4 * graph.parameters },
+    { name: "weights", kind: "weights", bytes },
+    { name: "gradient", kind: "state", bytes },
+    ...(optimizer?.state ?? []).map((name): Allocation => ({ name: `optimizer.${name}`, kind: "state", bytes })),
+    { name: "activations", kind: "activations", bytes: layOutActivations([...forward, ...backward], output) },
+    { name: "positions", kind: "buffers", bytes: 4 * rows },
+    { name: "channels", kind: "buffers", bytes: 4 * rows },
+  ];
+  const total = (steps: Step[]): number => steps.reduce((sum, step) => sum + step.operations, 0);
+  const operations = {
+    forward: total(forward),
+    backward: total(backward),
+    optimizer: trainedFloats * (update?.formula.operationsEach ?? 0),
+  };
+  return { graph, rows, forward, backward, output, offsets, update, needs, operations };
+}
+
+const plans = new Map<string, Plan>();
+
+/** A plan holds no state, so every device of one kind shares it. */
+export function planFor(request: PlanRequest): Plan {
+  const { model, shape, adaptation, rows } = request;
+  const key = [
+    model,
+    shape.lookback,
+    shape.horizon,
+    shape.channels,
+    adaptation?.subset,
+    adaptation?.optimizer,
+    rows,
+  ].join();
+  const plan = plans.get(key) ?? makePlan(request);
+  plans.set(key, plan);
+  return plan;
+}
+
+/** The operations of one update on `rows` windows. */
+export function updateOperations({ operations }: Plan, rows: number): number {
+  return rows * (operations.forward + operations.backward) + operations.optimizer;
+}

@@ -1,0 +1,74 @@
+import { Network } from "../engines/simd/network.ts";
+import { type Plan, planFor, updateOperations } from "../engines/simd/plan.ts";
+import type { Adaptation } from "../engines/trainer.ts";
+import type { Shape } from "../models/model.ts";
+import { type Series, trainedTargets } from "../series.ts";
+import type { Learner, LearnerDesign } from "./learner.ts";
+
+/** Works on one channel at a time, so that activations do not grow with the number of channels. */
+class GradientLearner implements Learner {
+  resets = 0;
+  readonly #plan: Plan;
+  readonly #network: Network;
+  readonly #rate: number;
+  readonly #positions: Int32Array;
+
+  constructor(plan: Plan, network: Network, rate: number) {
+    this.#plan = plan;
+    this.#network = network;
+    this.#rate = rate;
+    this.#positions = new Int32Array(plan.graph.shape.channels);
+  }
+
+  forecast(recent: Series, origin: number, out: Float32Array): void {
+    if (this.#forecastFinite(recent, origin, out) || !this.#plan.update) return;
+    this.#reset();
+    this.#forecastFinite(recent, origin, out);
+  }
+
+  learn(recent: Series, origin: number): number {
+    let count = 0;
+    let targets = 0;
+    for (let position = origin; position < recent.real.length; position += recent.length) {
+      const trained = trainedTargets(recent.real, position, this.#plan.graph.shape);
+      if (trained > 0) this.#positions[count++] = position;
+      targets += trained;
+    }
+    if (count === 0) return 0;
+    this.#network.train(recent, this.#positions, count, targets, this.#rate);
+    if (!this.#network.isFinite()) this.#reset();
+    return updateOperations(this.#plan, count);
+  }
+
+  #forecastFinite(recent: Series, origin: number, out: Float32Array): boolean {
+    const { channels, horizon } = this.#plan.graph.shape;
+    const { output } = this.#network;
+    let sum = 0;
+    for (let channel = 0; channel < channels; channel++) {
+      this.#positions[0] = channel * recent.length + origin;
+      this.#network.forecast(recent, this.#positions, 0, 1);
+      for (let step = 0; step < horizon; step++) {
+        out[channel * horizon + step] = output[step];
+        sum += output[step];
+      }
+    }
+    return Number.isFinite(sum);
+  }
+
+  #reset(): void {
+    this.#network.reset();
+    this.resets++;
+  }
+}
+
+/** A model that takes one step at `rate` on each window it is given; frozen if `adaptation` is null. */
+export function gradient(model: string, shape: Shape, adaptation: Adaptation | null, rate: number): LearnerDesign {
+  const plan = planFor({ model, shape, adaptation, rows: 1 });
+  return {
+    needs: plan.needs,
+    history: shape.lookback,
+    forecastOperations: shape.channels * plan.operations.forward,
+    updateOperations: adaptation ? updateOperations(plan, shape.channels) : 0,
+    start: (arena, weights) => new GradientLearner(plan, new Network(plan, arena, weights), rate),
+  };
+}

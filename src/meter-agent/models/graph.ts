@@ -1,0 +1,108 @@
+// A model as data: what its `build` does for one shape. Engines run graphs, and know no model.
+import type { Model, Ops, Shape } from "./model.ts";
+
+/** Learned values. Each starts as `centre` plus a uniform draw within ±`spread`. */
+export type Tensor = {
+  name: string;
+  shape: number[];
+  size: number;
+  /** Where it lies in the model's `Weights`. */
+  offset: number;
+  centre: number;
+  spread: number;
+};
+
+/** All of a graph's tensors, end to end in the order of `Graph.tensors`. */
+export type Weights = Float32Array;
+
+export type Operator =
+  | { op: "input" | "add" | "sub" | "relu" | "linear" | "calibrate" | "position" | "flatten" }
+  | { op: "movingAverage"; window: number }
+  | { op: "patches"; size: number; stride: number }
+  | { op: "attention"; heads: number }
+  | { op: "layerNorm"; epsilon: number };
+
+export type Value<Kind = Operator> = Kind & { tokens: number; width: number; inputs: Value<Kind>[]; tensors: Tensor[] };
+
+export type Graph = { output: Value; tensors: Tensor[]; parameters: number; shape: Shape };
+
+export function traceModel(model: Model, shape: Shape): Graph {
+  const tensors: Tensor[] = [];
+  let parameters = 0;
+
+  function declare(name: string, dimensions: number[], centre: number, spread: number): Tensor {
+    if (tensors.some((tensor) => tensor.name === name)) throw new Error(`The model declares ${name} twice.`);
+    const size = dimensions.reduce((a, b) => a * b);
+    const tensor = { name, shape: dimensions, size, offset: parameters, centre, spread };
+    tensors.push(tensor);
+    parameters += size;
+    return tensor;
+  }
+
+  function from(x: Value, operator: Operator, changes: Partial<Value<unknown>> = {}): Value {
+    return { tokens: x.tokens, width: x.width, inputs: [x], tensors: [], ...changes, ...operator } as Value;
+  }
+
+  function pair(op: "add" | "sub", a: Value, b: Value): Value {
+    if (a.tokens !== b.tokens || a.width !== b.width) throw new Error(`The operands of ${op} differ in shape.`);
+    return from(a, { op }, { inputs: [a, b] });
+  }
+
+  const ops: Ops<Value> = {
+    add: (a, b) => pair("add", a, b),
+    sub: (a, b) => pair("sub", a, b),
+    relu: (x) => from(x, { op: "relu" }),
+    movingAverage: (x, window) => from(x, { op: "movingAverage", window }),
+    linear(name, x, outputs, start = {}) {
+      const uniform = 1 / Math.sqrt(x.width);
+      const spread = start.weight === "xavier" ? Math.sqrt(6 / (x.width + outputs)) : uniform;
+      const weight = declare(`${name}.weight`, [x.width, outputs], 0, spread);
+      const bias = declare(`${name}.bias`, [outputs], 0, start.bias === "zero" ? 0 : uniform);
+      return from(x, { op: "linear" }, { width: outputs, tensors: [weight, bias] });
+    },
+    calibrate(name, x) {
+      const own = [declare(`${name}.gain`, [shape.channels], 1, 0), declare(`${name}.shift`, [shape.channels], 0, 0)];
+      return from(x, { op: "calibrate" }, { tensors: own });
+    },
+    patches: (x, size, stride) =>
+      from(x, { op: "patches", size, stride }, { tokens: Math.floor((x.width - size) / stride) + 1, width: size }),
+    position: (name, x) => from(x, { op: "position" }, { tensors: [declare(name, [x.tokens, x.width], 0, 0)] }),
+    attention: (qkv, heads) => from(qkv, { op: "attention", heads }, { width: qkv.width / 3 }),
+    layerNorm(name, x) {
+      const own = [declare(`${name}.weight`, [x.width], 1, 0), declare(`${name}.bias`, [x.width], 0, 0)];
+      return from(x, { op: "layerNorm", epsilon: 1e-5 }, { tensors: own });
+    },
+    flatten: (x) => from(x, { op: "flatten" }, { tokens: 1, width: x.tokens * x.width }),
+  };
+
+  const input: Value = { op: "input", tokens: 1, width: shape.lookback, inputs: [], tensors: [] };
+  const { output } = model.build(ops, input, shape);
+  if (output.tokens !== 1 || output.width !== shape.horizon) throw new Error("The model's output is not one horizon.");
+  return { output, tensors, parameters, shape };
+}
+
+/** Every value that `output` depends on, each after its inputs. */
+export function inOrder<Kind>(output: Value<Kind>): Value<Kind>[] {
+  const ordered = new Set<Value<Kind>>();
+  function visit(value: Value<Kind>): void {
+    if (ordered.has(value)) return;
+    for (const input of value.inputs) visit(input);
+    ordered.add(value);
+  }
+  visit(output);
+  return [...ordered];
+}
+
+/** The tensors whose names start with one of a subset's prefixes. */
+export function tensorsIn(graph: Graph, prefixes: string[]): Tensor[] {
+  return graph.tensors.filter(({ name }) => prefixes.some((prefix) => name.startsWith(prefix)));
+}
+
+/** `random` draws from [0, 1). */
+export function initialWeights(graph: Graph, random: () => number): Weights {
+  const weights = new Float32Array(graph.parameters);
+  for (const { offset, size, centre, spread } of graph.tensors) {
+    for (let at = offset; at < offset + size; at++) weights[at] = centre + spread * (2 * random() - 1);
+  }
+  return weights;
+}

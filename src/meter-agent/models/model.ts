@@ -1,0 +1,42 @@
+/** What a device forecasts from what, in steps. */
+export type Shape = { lookback: number; horizon: number; channels: number };
+
+/** How a linear layer starts: `uniform` as PyTorch's `Linear`, `xavier` as its attention's input projection. */
+export type LinearStart = { weight?: "uniform" | "xavier"; bias?: "uniform" | "zero" };
+
+/**
+ * The operations that a model is written over. A value is [tokens, width] for each row of a batch,
+ * and a row is one channel's window. An operation that takes a name declares tensors under it.
+ */
+export interface Ops<T> {
+  add(a: T, b: T): T;
+  sub(a: T, b: T): T;
+  relu(x: T): T;
+  /** The centred mean over an odd `window`, with the ends repeated. */
+  movingAverage(x: T, window: number): T;
+  /** `name.weight` [width, outputs] and `name.bias`. */
+  linear(name: string, x: T, outputs: number, start?: LinearStart): T;
+  /** `name.gain` and `name.shift`, one of each for every channel. */
+  calibrate(name: string, x: T): T;
+  /** [1, width] → [patches, size]. The last patch ends with the row. */
+  patches(x: T, size: number, stride: number): T;
+  /** Adds the learned tensor `name`, which starts at zero. */
+  position(name: string, x: T): T;
+  /** [tokens, 3·width] of queries, keys and values → [tokens, width]. */
+  attention(qkv: T, heads: number): T;
+  layerNorm(name: string, x: T): T;
+  /** [tokens, width] → [1, tokens·width]. */
+  flatten(x: T): T;
+}
+
+export type Built<T> = { output: T; hidden: T };
+
+/** The parts that may adapt, widest first. Each lists prefixes of tensor names. */
+export type Subsets = Record<string, string[]>;
+
+export interface Model {
+  /** Maps [1, lookback] to [1, horizon]. */
+  build<T>(ops: Ops<T>, input: T, shape: Shape): Built<T>;
+  subsets: Subsets;
+  shortestLookback: number;
+}

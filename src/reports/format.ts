@@ -1,0 +1,43 @@
+// Numbers and names as people read them.
+import type { Estimate } from "./summary.ts";
+
+/** Spells out control and direction characters, so that a meter's name cannot drive a terminal. Line breaks stay. */
+export function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n]|\p{Bidi_Control}/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function countOf(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Three significant digits. */
+export function rounded(value: number): string {
+  const size = Math.abs(value);
+  if (size === 0) return "0";
+  if (size >= 1e6 || size < 1e-4) return value.toExponential(2);
+  return size >= 99.95 ? value.toFixed(0) : value.toPrecision(3);
+}
+
+/** One decimal, without a minus on zero. */
+export function tenths(value: number): string {
+  return Math.abs(value) >= 1e5 ? value.toExponential(1) : value.toFixed(1).replace(/^-(0\.0)$/, "$1");
+}
+
+export function formatInterval({ low, high }: Estimate): string | undefined {
+  return low === null || high === null ? undefined : `${tenths(low)} to ${tenths(high)}`;
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1e3) return `${bytes} B`;
+  return bytes < 1e7 ? `${Number((bytes / 1e3).toFixed(1))} kB` : `${Number((bytes / 1e6).toFixed(1))} MB`;
+}
+
+export function formatSeconds(seconds: number): string {
+  const whole = Math.round(seconds);
+  if (whole < 100) return `${whole} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 100 ? `${minutes} min` : `${(seconds / 3600).toFixed(1)} h`;
+}

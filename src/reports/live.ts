@@ -1,0 +1,42 @@
+// What is said while a run goes on, and the one reducer that makes progress of it.
+
+export type LiveEvent =
+  /** Work that cannot be counted has no tasks. */
+  | { type: "stage"; name: string; tasks: number }
+  | { type: "progress"; keys: string[]; share: number }
+  | { type: "done"; keys: string[] };
+
+export type Progress = {
+  stage: string;
+  tasks: number;
+  done: number;
+  /** The share done of each task in hand. */
+  partial: ReadonlyMap<string, number>;
+  /** In milliseconds, on the clock that `advance` is given. */
+  began: number;
+};
+
+export const NOT_STARTED: Progress = { stage: "", tasks: 0, done: 0, partial: new Map(), began: 0 };
+
+export function advance(progress: Progress, event: LiveEvent, now: number): Progress {
+  if (event.type === "stage") return { ...NOT_STARTED, stage: event.name, tasks: event.tasks, began: now };
+  const partial = new Map(progress.partial);
+  for (const key of event.keys) {
+    if (event.type === "done") partial.delete(key);
+    else partial.set(key, event.share);
+  }
+  return { ...progress, partial, done: progress.done + (event.type === "done" ? event.keys.length : 0) };
+}
+
+export function shareDone({ tasks, done, partial }: Progress): number {
+  return tasks === 0 ? 0 : [...partial.values()].reduce((sum, share) => sum + share, done) / tasks;
+}
+
+const SETTLING_MILLISECONDS = 1000;
+
+/** Of this stage, at its pace so far. Undefined until there is a pace. */
+export function secondsLeft(progress: Progress, now: number): number | undefined {
+  const share = shareDone(progress);
+  const elapsed = now - progress.began;
+  return share > 0 && elapsed >= SETTLING_MILLISECONDS ? (elapsed * (1 - share)) / share / 1000 : undefined;
+}

@@ -1,0 +1,44 @@
+// Shows progress: as a bar on a terminal, and as an occasional line anywhere else.
+import cliProgress from "cli-progress";
+import { formatSeconds } from "./format.ts";
+import { advance, type LiveEvent, NOT_STARTED, secondsLeft, shareDone } from "./live.ts";
+
+const LINE_EVERY_MILLISECONDS = 10_000;
+
+export class ProgressDisplay {
+  readonly #stream: NodeJS.WriteStream;
+  readonly #bar: cliProgress.SingleBar | undefined;
+  #progress = NOT_STARTED;
+  #lastLine = 0;
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#stream = stream;
+    if (!stream.isTTY) return;
+    const options = { stream, format: "{bar} {text}", barsize: 30, clearOnComplete: true, linewrap: true };
+    this.#bar = new cliProgress.SingleBar(options, cliProgress.Presets.shades_classic);
+    this.#bar.start(1, 0, { text: "" });
+  }
+
+  show(event: LiveEvent): void {
+    const now = performance.now();
+    this.#progress = advance(this.#progress, event, now);
+    if (this.#bar) {
+      this.#bar.update(shareDone(this.#progress), { text: this.#text(now) });
+      if (event.type === "stage") this.#bar.render();
+    } else if (event.type === "stage" || now - this.#lastLine >= LINE_EVERY_MILLISECONDS) {
+      this.#stream.write(`${this.#text(now)}\n`);
+      this.#lastLine = now;
+    }
+  }
+
+  stop(): void {
+    this.#bar?.stop();
+  }
+
+  #text(now: number): string {
+    const { stage, tasks, done } = this.#progress;
+    if (tasks === 0) return stage;
+    const left = secondsLeft(this.#progress, now);
+    return `${stage}: ${done} of ${tasks}${left === undefined ? "" : `, about ${formatSeconds(left)} left`}`;
+  }
+}

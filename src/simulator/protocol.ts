@@ -1,0 +1,86 @@
+// Which windows are trained on, validated, rehearsed and tested. docs/method.md gives the reasons.
+import { DAY } from "../datasets/time.ts";
+import type { TrainingSeries } from "../meter-agent/engines/trainer.ts";
+import type { Shape } from "../meter-agent/models/model.ts";
+
+/** What every device of a run shares. `interval` is in milliseconds; `lookback` and `horizon` are steps. */
+export type Protocol = { rules: "default" | "paper"; interval: number; lookback: number; horizon: number };
+
+/** A device's readings from its first real one on, one array for each channel, cut at the drift start. */
+export type History = Float64Array[];
+
+const FEWEST_READINGS_STUCK = 24;
+
+export function shapeOf({ lookback, horizon }: Protocol, channels: number): Shape {
+  return { lookback, horizon, channels };
+}
+
+/** The steps in a day, and at least one. */
+export function stepsInDay({ interval }: Protocol): number {
+  return Math.max(1, Math.round(DAY / interval));
+}
+
+export function stuckAfter(protocol: Protocol): number | null {
+  return protocol.rules === "paper" ? null : Math.max(FEWEST_READINGS_STUCK, stepsInDay(protocol));
+}
+
+function trainEnd(driftStart: number): number {
+  return Math.floor((4 * driftStart) / 5);
+}
+
+/** Origins a horizon apart from `first`, while their targets end by `end`. */
+export function originsBetween(first: number, end: number, horizon: number): Int32Array {
+  return Int32Array.from(
+    { length: Math.max(0, Math.floor((end - first) / horizon)) },
+    (_, index) => first + index * horizon,
+  );
+}
+
+/** The origins at which some channel has a window to train on. */
+export function trainingOrigins(
+  { trained, length }: Pick<TrainingSeries, "trained" | "length">,
+  { lookback, horizon }: Protocol,
+): Int32Array {
+  const origins = new Int32Array(length);
+  let count = 0;
+  for (let origin = lookback, end = trainEnd(length) - horizon; origin < end; origin++) {
+    let position = origin;
+    while (position < trained.length && trained[position] === 0) position += length;
+    if (position < trained.length) origins[count++] = origin;
+  }
+  return origins.subarray(0, count);
+}
+
+export function rehearsalOrigins(driftStart: number, { rules, horizon }: Protocol): Int32Array {
+  const first = trainEnd(driftStart);
+  return originsBetween(rules === "paper" ? first : first + ((driftStart - first) % horizon), driftStart, horizon);
+}
+
+export function validationOrigins(driftStart: number, protocol: Protocol): Int32Array {
+  if (protocol.rules === "default") return rehearsalOrigins(driftStart, protocol);
+  return originsBetween(trainEnd(driftStart) + protocol.lookback, driftStart, protocol.horizon);
+}
+
+/** How many of the windows have a real target. `real` is [channels, length]. */
+export function countRealWindows(real: Float32Array, length: number, origins: Int32Array, horizon: number): number {
+  return origins.filter((origin) => {
+    for (let position = origin; position < real.length; position += length) {
+      if (real.subarray(position, position + horizon).includes(1)) return true;
+    }
+    return false;
+  }).length;
+}
+
+/** The step of the newest real reading before `origin + span`, over the channels whose window at `origin` is used. */
+export function newestReal(
+  { real, length }: { real: Float32Array; length: number },
+  origin: number,
+  span: number,
+  isUsed: (position: number) => boolean,
+): number {
+  let newest = -1;
+  for (let start = 0; start < real.length; start += length) {
+    if (isUsed(start + origin)) newest = Math.max(newest, real.lastIndexOf(1, start + origin + span - 1) - start);
+  }
+  return newest;
+}

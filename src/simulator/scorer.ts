@@ -1,0 +1,77 @@
+// Scores forecasts against the true readings, on a scale of its own that no agent can move.
+import { realReadings, type Scale, scaleOf } from "../meter-agent/conditioner.ts";
+import { type History, type Protocol, stuckAfter } from "./protocol.ts";
+
+/** A device's whole life. `real` is [channels, length]; the scales are those of its history. */
+export type Truth = {
+  channels: Float64Array[];
+  real: Float32Array;
+  length: number;
+  driftStart: number;
+  scales: Scale[];
+};
+
+export function truthOf(history: History, future: Float64Array[], protocol: Protocol): Truth {
+  const driftStart = history[0].length;
+  const length = driftStart + future[0].length;
+  const real = new Float32Array(history.length * length);
+  const channels = history.map((before, channel) => {
+    const readings = new Float64Array(length);
+    readings.set(before);
+    readings.set(future[channel], driftStart);
+    real.set(realReadings(readings, stuckAfter(protocol)), channel * length);
+    return readings;
+  });
+  const scales = history.map((before, channel) => scaleOf(before, real.subarray(channel * length)));
+  return { channels, real, length, driftStart, scales };
+}
+
+/** `mse` is in normalized units. The others are percent of the mean reading, and null unless that is positive. */
+export type Accuracy = { mse: number; cvRmse: number | null; nmbe: number | null };
+
+export class Scorer {
+  readonly #truth: Truth;
+  /** For each channel, over real targets, in its own unit. An error is reading − forecast. */
+  readonly #sums: { squared: number; errors: number; readings: number; count: number }[];
+
+  constructor(truth: Truth) {
+    this.#truth = truth;
+    this.#sums = truth.channels.map(() => ({ squared: 0, errors: 0, readings: 0, count: 0 }));
+  }
+
+  /** `forecast` is [channels, horizon]. */
+  add(origin: number, forecast: Float64Array): void {
+    const { channels, real, length } = this.#truth;
+    const horizon = forecast.length / channels.length;
+    for (let channel = 0; channel < channels.length; channel++) {
+      const sums = this.#sums[channel];
+      for (let step = 0; step < horizon; step++) {
+        if (!real[channel * length + origin + step]) continue;
+        const reading = channels[channel][origin + step];
+        const error = reading - forecast[channel * horizon + step];
+        sums.squared += error * error;
+        sums.errors += error;
+        sums.readings += reading;
+        sums.count++;
+      }
+    }
+  }
+
+  accuracy(): Accuracy {
+    let squared = 0;
+    let count = 0;
+    for (const [channel, sums] of this.#sums.entries()) {
+      const { deviation } = this.#truth.scales[channel];
+      squared += sums.squared / (deviation * deviation);
+      count += sums.count;
+    }
+    const positive = this.#sums.filter(({ readings }) => readings > 0);
+    const percent = (share: (sums: (typeof positive)[number]) => number): number | null =>
+      positive.length > 0 ? (100 * positive.reduce((sum, sums) => sum + share(sums), 0)) / positive.length : null;
+    return {
+      mse: squared / count,
+      cvRmse: percent((sums) => Math.sqrt(sums.squared * sums.count) / sums.readings),
+      nmbe: percent((sums) => sums.errors / sums.readings),
+    };
+  }
+}

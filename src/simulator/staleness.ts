@@ -1,0 +1,48 @@
+import { HOUR } from "../datasets/time.ts";
+import type { Truth } from "./scorer.ts";
+
+/** Hours from the newest reading trained on to each scored step. The first window's gap stands apart. */
+export type Staleness = { meanHours: number; p95Hours: number; firstGapHours: number };
+
+export class StalenessMeter {
+  readonly #truth: Truth;
+  /** How many scored steps were each number of steps stale. */
+  readonly #counts: Int32Array;
+  #firstGap: number | undefined;
+
+  constructor(truth: Truth) {
+    this.#truth = truth;
+    this.#counts = new Int32Array(truth.length + 1);
+  }
+
+  add(origin: number, horizon: number, newestTrained: number): void {
+    if (this.#firstGap === undefined) {
+      this.#firstGap = origin - newestTrained;
+      return;
+    }
+    const { real, length } = this.#truth;
+    for (let start = 0; start < real.length; start += length) {
+      for (let step = origin; step < origin + horizon; step++) this.#counts[step - newestTrained] += real[start + step];
+    }
+  }
+
+  /** With only one window, its gap is all there is to report. */
+  result(interval: number): Staleness {
+    const counts = this.#counts;
+    const firstGap = this.#firstGap ?? 0;
+    let total = 0;
+    let sum = 0;
+    for (let steps = 0; steps < counts.length; steps++) {
+      total += counts[steps];
+      sum += steps * counts[steps];
+    }
+    let p95 = 0;
+    for (let seen = counts[0]; seen < 0.95 * total; ) seen += counts[++p95];
+    const hours = (steps: number): number => (steps * interval) / HOUR;
+    return {
+      meanHours: hours(total ? sum / total : firstGap),
+      p95Hours: hours(total ? p95 : firstGap),
+      firstGapHours: hours(firstGap),
+    };
+  }
+}
