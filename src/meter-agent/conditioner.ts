@@ -43,7 +43,7 @@ export class Conditioner {
     const leading = Number.isNaN(state[own + FILL]);
     if (Number.isFinite(reading) && repeats < this.#stuckAfter) {
       const normal = (reading - state[own + MEAN]) / state[own + DEVIATION];
-      const value = normal > LARGEST ? LARGEST : normal < -LARGEST ? -LARGEST : normal;
+      const value = Math.min(LARGEST, Math.max(-LARGEST, normal));
       if (leading) series.values.fill(value, position - step, position);
       state[own + FILL] = value;
       series.values[position] = value;

@@ -1,11 +1,13 @@
 import { type Allocation, type Budget, shortfall } from "../../budget.ts";
-import { memory } from "./kernels.ts";
+import { kernels, memory, SCALAR } from "./kernels.ts";
 import { Ranges, roundUp } from "./ranges.ts";
 
 const PAGE_BYTES = 65536;
 const CACHE_LINE = 64;
 /** Below this lies the panel of kernels/product.ts. */
 const HEAP_START = 16384;
+/** Nothing ever writes to the first vector of memory. */
+const ZEROS = 0;
 
 const heap = new Ranges();
 
@@ -29,7 +31,7 @@ export class Arena {
     let address = HEAP_START + this.#start;
     const missing = address + total - memory.buffer.byteLength;
     if (missing > 0) memory.grow(Math.ceil(missing / PAGE_BYTES));
-    new Uint8Array(memory.buffer, address, total).fill(0);
+    kernels.copy(address, ZEROS, SCALAR, total / 4);
     for (const { name, bytes } of needs) {
       this.#places.set(name, { address, bytes });
       address += roundUp(bytes, CACHE_LINE);

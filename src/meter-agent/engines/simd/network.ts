@@ -51,10 +51,10 @@ export class Network {
 
   /** Forecasts the windows at `positions[from, from + rows)`, at most a plan's rows, into `output`. */
   forecast(series: Series, positions: Int32Array, from: number, rows: number): void {
-    for (let row = 0; row < rows; row++) {
-      this.#positions[row] = positions[from + row];
-      this.#channels[row] = positions[from + row] / series.length;
-    }
+    const own = this.#positions;
+    for (let row = 0; row < rows; row++) own[row] = positions[from + row];
+    if (this.#plan.graph.shape.channels > 1)
+      for (let row = 0; row < rows; row++) this.#channels[row] = own[row] / series.length;
     const frame = this.#frame;
     frame.rows = rows;
     frame.values = series.values.byteOffset;

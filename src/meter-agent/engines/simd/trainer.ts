@@ -9,7 +9,7 @@ import { Network } from "./network.ts";
 import { type Plan, planFor } from "./plan.ts";
 
 /** A batch goes through in parts whose activations take about this much. */
-const PART_BYTES = Number(process.env.PART ?? 500_000);
+const PART_BYTES = 500_000;
 
 function planOfParts({ model, shape, adaptation, batch }: Training): Plan {
   const single = planFor({ model, shape, adaptation, rows: 1 });

@@ -25,20 +25,33 @@ export function moments(
   const sizes = f32x4.splat(-size);
   const epsilons = f32x4.splat(epsilon);
   const floor = f32x4.splat(FLOOR);
+  // Division is the slow part, so two vectors share one: 1/a = b/(a·b).
+  for (; count >= 8; count -= 8, weight += 32, gradient += 32, mean += 32, square += 32) {
+    const g = v128.load(gradient);
+    const h = v128.load(gradient, 16);
+    const v = madd(keepSquares, v128.load(square), madd(f32x4.mul(takeSquares, g), g, floor));
+    const u = madd(keepSquares, v128.load(square, 16), madd(f32x4.mul(takeSquares, h), h, floor));
+    const m = madd(keeps, v128.load(mean), madd(takes, g, floor));
+    const n = madd(keeps, v128.load(mean, 16), madd(takes, h, floor));
+    v128.store(square, v);
+    v128.store(square, u, 16);
+    v128.store(mean, m);
+    v128.store(mean, n, 16);
+    const a = f32x4.add(f32x4.sqrt(v), epsilons);
+    const b = f32x4.add(f32x4.sqrt(u), epsilons);
+    const shared = f32x4.div(sizes, f32x4.mul(a, b));
+    v128.store(weight, madd(f32x4.mul(m, b), shared, v128.load(weight)));
+    v128.store(weight, madd(f32x4.mul(n, a), shared, v128.load(weight, 16)), 16);
+  }
   for (; count > 0; count -= 4, weight += 16, gradient += 16, mean += 16, square += 16) {
     const g = v128.load(gradient);
     const m = madd(keeps, v128.load(mean), madd(takes, g, floor));
     const v = madd(keepSquares, v128.load(square), madd(f32x4.mul(takeSquares, g), g, floor));
-    const w = madd(sizes, f32x4.div(m, f32x4.add(f32x4.sqrt(v), epsilons)), v128.load(weight));
-    if (count >= 4) {
-      v128.store(mean, m);
-      v128.store(square, v);
-      v128.store(weight, w);
-    } else {
-      inline.always(storeSome(mean, m, count));
-      inline.always(storeSome(square, v, count));
-      inline.always(storeSome(weight, w, count));
-    }
+    inline.always(storeSome(mean, m, count));
+    inline.always(storeSome(square, v, count));
+    inline.always(
+      storeSome(weight, madd(sizes, f32x4.div(m, f32x4.add(f32x4.sqrt(v), epsilons)), v128.load(weight)), count),
+    );
   }
 }
 

@@ -3,11 +3,13 @@ import { add } from "./elementwise";
 import { storeSome } from "./vector";
 
 function copyRow(to: usize, from: usize, count: i32): void {
-  for (; count >= 8; count -= 8, to += 32, from += 32) {
+  for (; count >= 16; count -= 16, to += 64, from += 64) {
     v128.store(to, v128.load(from));
     v128.store(to, v128.load(from, 16), 16);
+    v128.store(to, v128.load(from, 32), 32);
+    v128.store(to, v128.load(from, 48), 48);
   }
-  for (; count > 0; count -= 4, to += 16, from += 16) storeSome(to, v128.load(from), count);
+  for (; count > 0; count -= 4, to += 16, from += 16) inline.always(storeSome(to, v128.load(from), count));
 }
 
 /** out[row, width] = series[positions[row] …]. */
