@@ -1,4 +1,5 @@
 // `npm start`, `npm test` and `npm run bench`: installs and builds if anything changed, then hands over.
+// The task `prepare` stops after the build.
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";

@@ -8,6 +8,7 @@ export type DeviceResult = {
   arm: string;
   site: string | null;
   meters: number;
+  synthetic: boolean;
   runs: "naive" | "static" | "adaptive" | "undeployable";
   mse: number;
   cvRmse: number | null;

@@ -54,7 +54,7 @@ function taskOf({ device, firmware, deployed }: Posting, { scenario, protocol }:
 function resultOf(
   { device, arm, firmware, deployed }: Posting,
   stream: Outcomes["stream"],
-  { scenario: { profile } }: Fleet,
+  { scenario: { profile, files } }: Fleet,
 ): DeviceResult {
   const adaptive = firmware.kind === "adaptive" ? firmware : undefined;
   const warmup = firmware.kind === "naive" ? undefined : device.warmup;
@@ -64,6 +64,7 @@ function resultOf(
     arm: arm.name,
     site: device.site,
     meters: device.meters.length,
+    synthetic: files.length === 0,
     runs: deployed ? firmware.kind : "undeployable",
     mse: stream.mse,
     cvRmse: stream.cvRmse,

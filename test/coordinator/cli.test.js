@@ -1,0 +1,148 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { describe, expect, test } from "vitest";
+import { flagOf, OPTIONS } from "../../src/coordinator/scenario/options.ts";
+import { parseScenario } from "../../src/coordinator/scenario/scenario.ts";
+import { csvOf, meter, scratch } from "../support/meters.js";
+import { readRun } from "../support/runs.js";
+
+const { folder, path, write } = scratch();
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const LAUNCH = [join(ROOT, "scripts/launch.js"), "start"];
+const env = { ...process.env, INIT_CWD: folder, METERFLEET_CACHE: path("cache"), TZ: "America/New_York" };
+const start = (...words) => spawnSync(process.execPath, [...LAUNCH, ...words], { env, encoding: "utf8" });
+const GOOD = write(csvOf({ a: meter("a", 4000) }));
+
+test("with no file it runs a synthetic fleet, says so, and keeps it in runs/ where it was called", () => {
+  const { status, stdout, stderr } = start("--meters", "8", "--warmup-max", "200");
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^8 synthetic meters \(not real data\)/);
+  expect(stdout).toContain("Modelled, not measured");
+  expect(stdout).not.toContain("less than a year");
+  expect(stderr).toContain("Warming up");
+  expect(stderr).not.toContain("Building");
+  const { summary, rows } = readRun(join(folder, /Results are in (.*)/.exec(stdout)[1]));
+  expect([summary.synthetic, rows[0].synthetic]).toEqual([true, true]);
+  for (const { name, mse } of summary.arms) expect(stdout).toMatch(new RegExp(`${name} +${mse.toPrecision(3)}`));
+});
+
+test("--json prints the stored summary and nothing else", () => {
+  const out = path();
+  const summary = JSON.parse(
+    start("run", GOOD, "--json", "--out", out, "--preset", "paper", "--warmup-max", "200").stdout,
+  );
+  expect(summary).toEqual(readRun(out).summary);
+  expect(summary).toMatchObject({
+    format: 1,
+    devices: 1,
+    excluded: [],
+    setup: { training: { from: "2021-01-01T00:00:00.000Z" } },
+  });
+  expect(summary.arms.map(({ name }) => name)).toEqual(["static", "shared", "tuned"]);
+});
+
+test("a meter's name stays text in the terminal and in a spreadsheet", () => {
+  const out = path();
+  const file = write(csvOf({ "=1+1": meter("a"), "\u001b[2J\u009b\u202e": meter("b").fill(1) }));
+  const { stdout } = start("run", file, "--out", out, "--warmup-max", "10");
+  expect(stdout).toContain('Excluded "\\u001b[2J\\u009b\\u202e"');
+  expect(stdout).toContain("less than a year");
+  expect(readRun(out).rows[0].device).toBe("'=1+1");
+});
+
+describe("bad input gets its cause and exit status 2", () => {
+  test.each([
+    ["absent.csv: there is no such file", [path("absent.csv")]],
+    ["is empty", [write("")]],
+    ['line 4, column "a": "oops" is not a number', [write(csvOf({ a: [2, 1, "oops"] }))]],
+    ["too short a history", [write(csvOf({ a: meter("a", 200) }))]],
+    ["too short a history", [write(csvOf({ a: meter("a", 200) })), "--preset", "paper"]],
+    ["unknown option '--modle'", [GOOD, "--modle", "dlinear"]],
+    ['--model should be one of dlinear, patchtst, not "lstn"', [GOOD, "--model", "lstn"]],
+    ["--budget should be a size", [GOOD, "--budget", "lots"]],
+    ["--lookback must be at least 16", [GOOD, "--model", "patchtst", "--lookback", "8"]],
+    ["--horizon is not a whole number", [GOOD, "--horizon", "90min"]],
+    ["--drift-start 2030-01-01 00:00 is not inside", [GOOD, "--drift-start", "2030-01-01"]],
+    ["--device site needs", [GOOD, "--device", "site"]],
+    ["never overwritten", [GOOD, "--out", folder]],
+  ])("%s", (cause, words) => {
+    const { status, stdout, stderr } = start("run", ...words);
+    expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
+    expect(stderr).toContain(cause);
+    expect(stderr).not.toMatch(/\n\s+at /);
+  });
+});
+
+test("Ctrl-C stops a run at once, and its folder says so", async () => {
+  const out = path();
+  const child = spawn(
+    process.execPath,
+    [...LAUNCH, "run", GOOD, "--preset", "paper", "--warmup-max", "10000000", "--out", out],
+    { env },
+  );
+  let said = "";
+  child.stderr.on("data", (text) => {
+    said += text;
+    if (`${text}`.includes("Warming up")) setTimeout(() => child.kill("SIGINT"), 1000);
+  });
+  const [status] = await once(child, "close");
+  expect([status, said.endsWith("Interrupted.\n"), existsSync(join(out, "summary.json"))]).toEqual([1, true, false]);
+  expect(JSON.parse(readFileSync(join(out, "run.json"), "utf8")).status).toBe("interrupted");
+});
+
+test("the help and the manual have every option", () => {
+  const { status, stdout } = start("run", "--help");
+  const manual = readFileSync(join(ROOT, "docs/options.md"), "utf8");
+  expect(status).toBe(0);
+  for (const flag of [...Object.keys(OPTIONS).map(flagOf), "--out", "--no-cache", "--json"]) {
+    expect(stdout).toContain(`${flag} `);
+    expect(manual).toContain(`\`${flag}`);
+  }
+});
+
+describe("options", () => {
+  test.each([
+    [
+      { budget: "128KiB", flash: "1.005MB" },
+      { budget: 131_072, flash: 1_005_000 },
+    ],
+    [{ budget: "0" }, { budget: 0 }],
+    [
+      { lookback: "7d", horizon: 12 },
+      { lookback: { duration: 604_800_000 }, horizon: { steps: 12 } },
+    ],
+    [
+      { schedule: "drift:1.5", rates: "0.1, 1e-3" },
+      { schedule: { drift: 1.5 }, rates: [0.001, 0.1] },
+    ],
+    [{ to: "2016-01-31" }, { to: Date.UTC(2016, 1, 1) }],
+    [
+      { preset: "paper", budget: "192kB" },
+      { budget: 192_000, budgetCounts: "state", interval: "native" },
+    ],
+  ])("%o mean what they say", (written, meant) => expect(parseScenario(written)).toMatchObject(meant));
+
+  test.each([
+    { meters: 0 },
+    { seed: -1 },
+    { horizon: 1.5 },
+    { driftStart: 1 },
+    { schedule: "every:0" },
+    { rates: "0.1,," },
+    { sharedRate: "" },
+    { arms: "best" },
+    { profile: "constructor" },
+    { adapt: "calibration" },
+    { from: "2017-01-01", to: "2016-01-01" },
+  ])("%o are refused by name", (written) =>
+    expect(() => parseScenario(written)).toThrow(flagOf(Object.keys(written)[0])),
+  );
+
+  test("as stored with a run give the same scenario again", () => {
+    const scenario = parseScenario({ preset: "paper", lookback: "2d" });
+    expect(parseScenario(JSON.parse(JSON.stringify(scenario.written)))).toEqual(scenario);
+  });
+});

@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
+import { Ledger } from "../../src/coordinator/run/ledger.ts";
+import { RunFolder } from "../../src/coordinator/store/folder.ts";
+import { listen } from "../../src/coordinator/transport/server.ts";
+import { Uplink } from "../../src/coordinator/transport/uplink.ts";
+import { scratch } from "../support/meters.js";
+
+const { path } = scratch();
+const KEY = "k".repeat(64);
+
+async function serve(inbox) {
+  const server = await listen(inbox);
+  onTestFinished(server.close);
+  return server.address;
+}
+
+async function join(address) {
+  const uplink = await Uplink.connect(address);
+  onTestFinished(() => uplink.close());
+  return uplink;
+}
+
+test("the server admits no agent without the run's token", async () => {
+  const address = await serve({});
+  expect(address.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
+  await expect(Uplink.connect({ ...address, token: "guess" })).rejects.toThrow("token");
+});
+
+test("a snapshot over 1 MB arrives whole, before its report", async () => {
+  const heard = [];
+  const hear = async (message) => heard.push(message);
+  const uplink = await join(await serve({ snapshot: hear, reports: hear }));
+  const snapshot = Buffer.alloc(3_000_000, "weights");
+  uplink.outcome(KEY, { steps: 1 }, snapshot);
+  await uplink.flush();
+  expect(snapshot.equals(heard[0])).toBe(true);
+  expect(heard[1]).toEqual([{ key: KEY, outcome: { steps: 1 } }]);
+});
+
+test("a job fails if its report cannot be stored", async () => {
+  const uplink = await join(await serve({ reports: () => Promise.reject(new Error("no space left")) }));
+  uplink.outcome(KEY, {});
+  await expect(uplink.flush()).rejects.toThrow("no space left");
+});
+
+test("a report whose acknowledgement is lost with the connection is sent again, and counted once", async () => {
+  const done = [];
+  const ledger = new Ledger(await RunFolder.create(path(), {}), undefined, (event) => done.push(...event.keys));
+  await ledger.expect([{ key: KEY, kind: "stream" }]);
+  const links = [];
+  let arrivals = 0;
+  const address = await serve({
+    reports(reports) {
+      if (++arrivals === 1) for (const link of links) link.destroy();
+      return ledger.reports(reports);
+    },
+  });
+  const relay = createServer((near) => {
+    const far = connect(new URL(address.url).port, "127.0.0.1");
+    for (const link of [near, far]) links.push(link.on("error", () => {}));
+    near.pipe(far).pipe(near);
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => relay.close());
+
+  const uplink = await join({ ...address, url: `http://127.0.0.1:${relay.address().port}` });
+  uplink.outcome(KEY, { mse: 1 });
+  await uplink.flush();
+  expect({ arrivals, done, outcome: ledger.outcomeOf(KEY) }).toEqual({ arrivals: 2, done: [KEY], outcome: { mse: 1 } });
+});

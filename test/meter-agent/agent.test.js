@@ -1,0 +1,163 @@
+import { describe, expect, test } from "vitest";
+import { Agent } from "../../src/meter-agent/agent.ts";
+import { footprintOf, UNLIMITED } from "../../src/meter-agent/budget.ts";
+import { condition, realReadings, scaleOf } from "../../src/meter-agent/conditioner.ts";
+import { Arena, BudgetExceeded } from "../../src/meter-agent/engines/simd/arena.ts";
+import { designOf } from "../../src/meter-agent/firmware.ts";
+import { followSchedule } from "../../src/meter-agent/schedules.ts";
+import { trainedTargets, trainedTargetsTable } from "../../src/meter-agent/series.ts";
+import { decodeSnapshot, encodeSnapshot } from "../../src/meter-agent/snapshot.ts";
+import { meter } from "../support/meters.js";
+import { example } from "../support/training.js";
+
+const _ = Number.NaN;
+const shape = { lookback: 30, horizon: 6, channels: 1 };
+const checkpoint = example("dlinear", shape, 1);
+const adaptive = (optimizer, rate) => ({
+  kind: "adaptive",
+  model: "dlinear",
+  adaptation: { subset: "full", optimizer },
+  rate,
+  schedule: { every: 1 },
+});
+const start = (firmware, budget = UNLIMITED) => new Agent(checkpoint, { firmware, budget, stuckAfter: 24 });
+
+/** The forecast and the operations spent, for each window after the first lookback. */
+function drive(agent, readings) {
+  const windows = [];
+  for (const reading of readings.subarray(0, 30)) agent.push([reading]);
+  for (let origin = 30; origin + 6 <= readings.length; origin += 6) {
+    const forecast = new Float64Array(6);
+    agent.forecast(forecast);
+    for (const reading of readings.subarray(origin, origin + 6)) agent.push([reading]);
+    windows.push({ forecast, operations: agent.learn(), resets: agent.resets });
+  }
+  agent.release();
+  return windows;
+}
+
+describe("the budget", () => {
+  const firmware = adaptive("adam", 1e-3);
+  const { ramBytes, stateBytes, flashBytes } = footprintOf(designOf(firmware, shape).needs);
+
+  test.each([
+    ["RAM", (less) => ({ bytes: ramBytes - less, counts: "ram", flashBytes: null })],
+    ["state", (less) => ({ bytes: stateBytes - less, counts: "state", flashBytes: null })],
+    ["flash", (less) => ({ bytes: null, counts: "ram", flashBytes: flashBytes - less })],
+  ])("stops a device that asks for one byte of %s too many", (what, budget) => {
+    expect(drive(start(firmware, budget(0)), meter("a", 42))).toHaveLength(2);
+    expect(() => start(firmware, budget(1))).toThrow(BudgetExceeded);
+    expect(() => start(firmware, budget(1))).toThrow(`bytes of ${what}`);
+  });
+
+  test("gives no memory that was not asked for", () => {
+    const arena = new Arena([{ name: "asked", kind: "buffers", bytes: 8 }], UNLIMITED);
+    expect(arena.floats("asked")).toHaveLength(2);
+    expect(() => arena.floats("more")).toThrow(BudgetExceeded);
+    arena.release();
+  });
+});
+
+describe("an agent", () => {
+  test("does not update on a window with no real target, or with under half its readings real", () => {
+    const readings = meter("a", 90).fill(_, 36, 60);
+    expect(drive(start(adaptive("adam", 1e-3)), readings).map(({ operations }) => operations > 0)).toEqual([
+      true,
+      false,
+      false,
+      false,
+      false,
+      false,
+      false,
+      true,
+      true,
+      true,
+    ]);
+  });
+
+  test("returns to its checkpoint when it diverges, and never gives a forecast that is not finite", () => {
+    const readings = meter("a", 600);
+    const wild = drive(start(adaptive("sgd", 1e9)), readings);
+    const frozen = drive(start({ kind: "static", model: "dlinear" }), readings);
+    const first = wild.findIndex(({ resets }) => resets > 0);
+    expect(first).toBeGreaterThan(0);
+    // Divergence shows in that window's forecast, or in the weights after its update.
+    const isFrozen = (window) => wild[window].forecast.every((value, step) => value === frozen[window].forecast[step]);
+    expect([isFrozen(first - 1), isFrozen(first) || isFrozen(first + 1)]).toEqual([false, true]);
+    expect(wild.every(({ forecast }) => forecast.every(Number.isFinite))).toBe(true);
+  });
+
+  test("refuses to learn before a forecast's whole target has come", () => {
+    const agent = start(adaptive("adam", 1e-3));
+    agent.forecast(new Float64Array(6));
+    agent.push([1]);
+    expect(() => agent.learn()).toThrow("a whole horizon");
+    agent.release();
+  });
+
+  test("repeats the last day when naive", () => {
+    const readings = meter("a", 42);
+    const [{ forecast }] = drive(start({ kind: "naive", period: 4 }), readings);
+    for (const [step, from] of [26, 27, 28, 29, 26, 27].entries())
+      expect(forecast[step]).toBeCloseTo(readings[from], 4);
+  });
+});
+
+describe("the conditioner", () => {
+  test("fills a leading gap backward and the others forward, and marks them", () => {
+    const { values, real } = condition([Float64Array.of(_, _, 12, _, 16, _)], [{ mean: 10, deviation: 2 }], 24);
+    expect([...values]).toEqual([1, 1, 1, 1, 3, 3]);
+    expect([...real]).toEqual([0, 0, 1, 0, 1, 0]);
+  });
+
+  test("keeps the first day of a stuck run, and no more", () => {
+    const readings = Float64Array.of(1, ...Array(30).fill(0), 2);
+    expect([...realReadings(readings, 24)]).toEqual([1, ...Array(24).fill(1), ...Array(6).fill(0), 1]);
+    expect(realReadings(readings, null).includes(0)).toBe(false);
+  });
+
+  test("takes the scale from real readings only", () => {
+    expect(scaleOf(Float64Array.of(2, _, 6, 99), Float32Array.of(1, 0, 1, 0))).toEqual({ mean: 4, deviation: 2 });
+  });
+
+  test("has one rule for which windows are trained on", () => {
+    const series = { real: Float32Array.of(1, 0, 0, 1, 1, 0, 0, 0, 1), length: 9 };
+    const small = { lookback: 2, horizon: 2, channels: 1 };
+    expect([...trainedTargetsTable(series, small)]).toEqual([0, 0, 1, 2, 1, 0, 0, 0, 0]);
+    expect([2, 3, 4, 5, 6, 7].map((origin) => trainedTargets(series.real, origin, small))).toEqual([1, 2, 1, 0, 0, 0]);
+  });
+});
+
+describe("schedules", () => {
+  test("every:K counts empty windows too", () => {
+    expect([1, _, 1, 1, 1].map(followSchedule({ every: 2 }))).toEqual([true, false, true, false, true]);
+  });
+
+  test("drift:T is seeded by the first real window, and an empty one leaves its average alone", () => {
+    // The average goes 1, 1.04, 1.096.
+    expect([_, 1, 1.4, _, 1.6, 1.6].map(followSchedule({ drift: 1.5 }))).toEqual([
+      false,
+      true,
+      false,
+      false,
+      true,
+      false,
+    ]);
+  });
+});
+
+describe("a snapshot", () => {
+  const { model, shape, scales, weights } = example("patchtst", { lookback: 43, horizon: 7, channels: 3 }, 1);
+  const bytes = encodeSnapshot({ model, shape, scales, weights });
+
+  test("comes back whole from any alignment", () => {
+    const shifted = Buffer.concat([Buffer.alloc(3), bytes]).subarray(3);
+    expect(decodeSnapshot(shifted)).toEqual({ model, shape, scales, weights });
+  });
+
+  test("is refused if it is cut short or of a later format", () => {
+    expect(() => decodeSnapshot(bytes.subarray(0, bytes.length - 1))).toThrow("cut short");
+    const later = Buffer.from(Buffer.from(bytes).toString("latin1").replace('"format":"1"', '"format":"2"'), "latin1");
+    expect(() => decodeSnapshot(later)).toThrow("format 2");
+  });
+});

@@ -1,0 +1,216 @@
+// What every engine must do. Expected values come from PyTorch, from arithmetic written out here, or from slopes.
+import { beforeAll, describe, expect, test } from "vitest";
+import { condition } from "../../src/meter-agent/conditioner.ts";
+import { models, optimizers } from "../../src/meter-agent/registry.ts";
+import { followSchedule } from "../../src/meter-agent/schedules.ts";
+import { trainedTargetsTable } from "../../src/meter-agent/series.ts";
+import { prepare } from "../../src/simulator/prepare.ts";
+import { validationOrigins } from "../../src/simulator/protocol.ts";
+import { rehearse } from "../../src/simulator/rehearsal.ts";
+import { batchOf, CASES, DRIFT_START, settingsOf } from "../reference/cases.js";
+import { distance, dot, expectRelative, norm } from "../support/numbers.js";
+import { example, gradientOf, oddModel, part, sumsOf, withTrainer } from "../support/training.js";
+
+const NONE = new Int32Array(0);
+
+function historyOf({ readings, protocol }) {
+  return prepare(
+    readings.map((values) => values.subarray(0, DRIFT_START)),
+    protocol,
+  );
+}
+
+async function stream(engine, reference, settings) {
+  const { model, shape, weights, readings } = reference;
+  const { adaptation, rate, schedule, order } = settingsOf(settings);
+  const whole = condition(readings, historyOf(reference).scales, null);
+  const series = { ...whole, trained: trainedTargetsTable(whole, shape) };
+  const due = followSchedule(schedule);
+  return withTrainer(engine, { model, shape, adaptation, batch: 1 }, [{ series, weights, rate }], async (trainer) => {
+    const errors = [];
+    let updates = 0;
+    for (let t = DRIFT_START; t + shape.horizon <= series.length; t += order === "clean" ? shape.horizon : 1) {
+      const [{ squared, count }] = await trainer.score([Int32Array.of(t)]);
+      errors.push(squared / count);
+      if (!due(squared / count) || rate === 0) continue;
+      await trainer.train([Int32Array.of(order === "delayed" ? t - shape.horizon : t)]);
+      updates++;
+    }
+    const [after] = await trainer.weights();
+    return { windows: errors.length, updates, mse: errors.reduce((a, b) => a + b) / errors.length, after };
+  });
+}
+
+function pytorchCases(engineOf) {
+  describe.each(CASES)("PyTorch's $title", (reference) => {
+    const { expected, tensors, target, weights, protocol } = reference;
+
+    test("has as many parameters", () => expect(reference.graph.parameters).toBe(expected.parameters));
+
+    test("gives the same forecast", async () => {
+      const { squared, count } = await sumsOf(engineOf(), reference, batchOf(reference, expected.forecast));
+      expect(count).toBe(expected.forecast.length);
+      expect(Math.sqrt(squared)).toBeLessThan(1e-5);
+    });
+
+    test("gives the same loss and gradients", async () => {
+      const batch = batchOf(reference, target);
+      const { squared, count } = await sumsOf(engineOf(), reference, batch);
+      expectRelative(squared / count, expected.loss, 1e-4);
+      const gradient = await gradientOf(engineOf(), reference, batch);
+      for (const [index, { name, gradientNorm, gradientProbe }] of expected.tensors.entries()) {
+        const own = part(gradient, tensors[index]);
+        expectRelative(norm(own), gradientNorm, 1e-4, name);
+        expect(Math.abs(dot(own, reference.probes[index]) - gradientProbe) / gradientNorm, name).toBeLessThan(1e-4);
+      }
+    });
+
+    test("gives the same masked loss and gradients", async () => {
+      const batch = batchOf(reference, target, reference.mask);
+      const { squared, count } = await sumsOf(engineOf(), reference, batch);
+      expectRelative(squared / count, expected.masked.loss, 1e-4);
+      const gradient = await gradientOf(engineOf(), reference, batch);
+      for (const [index, tensor] of tensors.entries()) {
+        expectRelative(norm(part(gradient, tensor)), expected.masked.gradientNorms[index], 1e-4, tensor.name);
+      }
+    });
+
+    test("gives the same validation and rehearsal", async () => {
+      const { series } = historyOf(reference);
+      const origins = validationOrigins(DRIFT_START, protocol);
+      const { squared, count } = await sumsOf(engineOf(), reference, { series, origins });
+      expect(origins.length).toBe(expected.validation.windows);
+      expectRelative(squared / count, expected.validation.mse, 3e-4);
+
+      const { adaptation, rate, schedule } = settingsOf({});
+      const spec = { protocol, model: reference.model, adaptation, schedule };
+      const [{ error, updates }] = await rehearse(engineOf(), [{ series, weights, rate }], spec, async () => {});
+      expect(updates).toBe(expected.rehearsal.updates);
+      expectRelative(error, expected.rehearsal.mse, 3e-4);
+    });
+
+    test.each(expected.test)("gives the same stream with $settings", async (wanted) => {
+      const { windows, updates, mse, after } = await stream(engineOf(), reference, wanted.settings);
+      expect({ windows, updates }).toEqual({ windows: wanted.windows, updates: wanted.updates });
+      expectRelative(mse, wanted.mse, 3e-4);
+      for (const name of wanted.gainMoved ? ["gain", "shift"] : []) {
+        const { offset } = tensors.find((tensor) => tensor.name === `input.${name}`);
+        for (const [channel, move] of wanted[`${name}Moved`].entries()) {
+          const miss = Math.abs(after[offset + channel] - weights[offset + channel] - move);
+          expect(miss, name).toBeLessThan(Math.max(0.02 * Math.abs(move), 2e-6));
+        }
+      }
+    });
+  });
+}
+
+function stacks(engineOf) {
+  const shape = { lookback: 30, horizon: 5, channels: 2 };
+  const pairs = ["dlinear", "patchtst"].flatMap((model) =>
+    Object.keys(optimizers).map((optimizer) => ({ model, optimizer })),
+  );
+
+  test.each(pairs)("lanes of $model under $optimizer learn as they would alone", async ({ model, optimizer }) => {
+    const training = { model, shape, adaptation: { subset: "full", optimizer }, batch: 4 };
+    const lanes = ["a", "b", "c"].map((name, index) => ({
+      ...example(model, shape, 4, name),
+      rate: 1e-3 * (index + 1),
+    }));
+    // In the first run the lanes take 3, 0 and 1 steps; then the first leaves.
+    const first = lanes.map(({ draw }, index) => draw([12, 0, 4][index]));
+    const second = lanes.map(({ draw }) => draw(8));
+    const together = await withTrainer(engineOf(), training, lanes, async (trainer) => {
+      await trainer.train(first);
+      const [left] = await trainer.weights();
+      trainer.keep([false, true, true]);
+      await trainer.train(second.slice(1));
+      return { weights: [left, ...(await trainer.weights())], sums: await trainer.score([lanes[1].origins, NONE]) };
+    });
+    expect(together.sums[1]).toEqual({ squared: 0, count: 0 });
+    for (const [index, lane] of lanes.entries()) {
+      await withTrainer(engineOf(), training, [lane], async (trainer) => {
+        await trainer.train([first[index]]);
+        if (index > 0) await trainer.train([second[index]]);
+        const head = lane.graph.tensors.at(-2);
+        const moved = (weights) =>
+          Float64Array.from(part(weights, head), (value, at) => value - lane.weights[head.offset + at]);
+        expect(distance(moved(together.weights[index]), moved((await trainer.weights())[0]))).toBeLessThan(2e-3);
+        if (index === 1)
+          expectRelative(together.sums[0].squared, (await trainer.score([lane.origins]))[0].squared, 1e-4);
+      });
+    }
+  });
+
+  test("a step with nothing to train on moves neither weights nor optimizer", async () => {
+    const lane = { ...example("dlinear", shape, 1), rate: 0.01 };
+    const [origin] = lane.origins;
+    const empty = origin === 100 ? 101 : 100;
+    for (const channel of [0, 1]) lane.series.trained[channel * lane.series.length + empty] = 0;
+    const training = { model: "dlinear", shape, adaptation: { subset: "full", optimizer: "adam" }, batch: 1 };
+    const after = (...origins) =>
+      withTrainer(engineOf(), training, [lane], async (trainer) => {
+        await trainer.train([Int32Array.from(origins)]);
+        return (await trainer.weights())[0];
+      });
+    expect(await after(empty)).toEqual(lane.weights);
+    expect(await after(origin, empty, origin)).toEqual(await after(origin, origin));
+  });
+
+  test("a lane that diverges leaves the others alone", async () => {
+    const calm = { ...example("dlinear", shape, 1), rate: 1e-3 };
+    const training = { model: "dlinear", shape, adaptation: { subset: "full", optimizer: "sgd" }, batch: 1 };
+    const origins = calm.draw(30);
+    const errors = (lanes) =>
+      withTrainer(engineOf(), training, lanes, async (trainer) => {
+        await trainer.train(lanes.map(() => origins));
+        return (await trainer.score(lanes.map(() => origins))).map(({ squared }) => squared);
+      });
+    const [wild, beside] = await errors([{ ...calm, rate: 1e6 }, calm]);
+    expect(Number.isFinite(wild)).toBe(false);
+    expectRelative(beside, (await errors([calm]))[0], 1e-5);
+  });
+}
+
+function newModel(engineOf) {
+  describe("a model that the engine has never seen", () => {
+    beforeAll(() => {
+      models.odd = oddModel;
+      return () => delete models.odd;
+    });
+    const shape = { lookback: 23, horizon: 3, channels: 3 };
+
+    test("has the gradient that the slope of its loss shows", async () => {
+      const odd = example("odd", shape, 5);
+      const gradient = await gradientOf(engineOf(), odd, odd);
+      const lossWith = async (tensor, stride) => {
+        const weights = odd.weights.slice();
+        for (const [at, slope] of part(gradient, tensor).entries()) weights[tensor.offset + at] += stride * slope;
+        const { squared, count } = await sumsOf(engineOf(), { ...odd, weights }, odd);
+        return squared / count;
+      };
+      for (const tensor of odd.graph.tensors) {
+        const length = norm(part(gradient, tensor));
+        const stride = 1e-3 / length;
+        const slope = ((await lossWith(tensor, stride)) - (await lossWith(tensor, -stride))) / 2e-3;
+        expectRelative(length, slope, 0.02, tensor.name);
+      }
+    });
+
+    test("trains a subset by the same gradient, and nothing else", async () => {
+      const odd = example("odd", shape, 5);
+      const full = await gradientOf(engineOf(), odd, odd);
+      const middle = await gradientOf(engineOf(), odd, odd, "middle");
+      for (const tensor of odd.graph.tensors) {
+        if (oddModel.subsets.middle.includes(tensor.name))
+          expect(distance(part(middle, tensor), part(full, tensor))).toBeLessThan(1e-4);
+        else expect(norm(part(middle, tensor)), tensor.name).toBe(0);
+      }
+    });
+  });
+}
+
+export function conformance(engineOf) {
+  pytorchCases(engineOf);
+  stacks(engineOf);
+  newModel(engineOf);
+}

@@ -1,0 +1,205 @@
+import { describe, expect, test } from "vitest";
+import { UNLIMITED } from "../../src/meter-agent/budget.ts";
+import { simdEngine } from "../../src/meter-agent/engines/simd/trainer.ts";
+import { cutAtDrift, exclusionOf } from "../../src/simulator/admission.ts";
+import { deploy } from "../../src/simulator/deployment.ts";
+import { prepare } from "../../src/simulator/prepare.ts";
+import { rehearsalOrigins, stuckAfter, trainingOrigins, validationOrigins } from "../../src/simulator/protocol.ts";
+import { bestRate, rehearse } from "../../src/simulator/rehearsal.ts";
+import { replay } from "../../src/simulator/replay.ts";
+import { truthOf } from "../../src/simulator/scorer.ts";
+import { warmUp } from "../../src/simulator/warmup.ts";
+import { meter, PROTOCOL } from "../support/meters.js";
+import { expectRelative, HOUR } from "../support/numbers.js";
+import { sumsOf } from "../support/training.js";
+
+const _ = Number.NaN;
+const PAPER = { ...PROTOCOL, rules: "paper" };
+const quietly = async () => {};
+
+async function warm(history, { protocol = PROTOCOL, lastMilestone = 20_000, seed = 0 } = {}) {
+  const prepared = prepare([history], protocol);
+  const [warmed] = await warmUp(
+    simdEngine,
+    [{ id: "a", ...prepared }],
+    { protocol, model: "dlinear", seed, lastMilestone },
+    quietly,
+  );
+  return { ...prepared, ...warmed };
+}
+
+describe("origins", () => {
+  test("are in phase with the test by default, and start at the train end in the paper", () => {
+    expect([...validationOrigins(1000, PROTOCOL)]).toEqual([808, 832, 856, 880, 904, 928, 952, 976]);
+    expect([...rehearsalOrigins(1000, PAPER)]).toEqual([800, 824, 848, 872, 896, 920, 944, 968]);
+    expect([...validationOrigins(1000, PAPER)]).toEqual([896, 920, 944, 968]);
+  });
+
+  test("of training run from the lookback to before the train end, and skip windows of gaps", () => {
+    const origins = [...trainingOrigins(prepare([meter("a", 1000).fill(_, 300, 500)], PROTOCOL).series, PROTOCOL)];
+    const range = (from, to) => Array.from({ length: to - from }, (_, at) => from + at);
+    expect(origins).toEqual([...range(96, 300), ...range(536, 776)]);
+  });
+
+  test("a stuck run needs a day, and at least 24 readings", () => {
+    expect([HOUR / 4, HOUR, 24 * HOUR].map((interval) => stuckAfter({ ...PROTOCOL, interval }))).toEqual([96, 24, 24]);
+  });
+});
+
+describe("a meter is excluded", () => {
+  test.each([
+    ["no readings", meter("a", 1000).fill(_)],
+    ["no readings before the drift start", meter("a", 1000).fill(_, 0, 500)],
+    ["no variation", meter("a", 1000).fill(0.1, 0, 500)],
+    ["99 training origins", meter("a", 1000).fill(_, 0, 226)],
+    ["9 windows", meter("a", 1000).fill(_, 716)],
+  ])("for %s", (reason, readings) => expect(exclusionOf(readings, 500, PROTOCOL)).toContain(reason));
+
+  test("but not with 100 origins and 10 windows, nor for a small unit", () => {
+    expect(exclusionOf(meter("a", 1000).fill(_, 0, 225).fill(_, 717), 500, PROTOCOL)).toBeUndefined();
+    expect(
+      exclusionOf(
+        meter("a", 1000).map((reading) => reading * 1e-9),
+        500,
+        PROTOCOL,
+      ),
+    ).toBeUndefined();
+  });
+
+  test("under the paper's rules for a deviation under 0.01, and not for gaps", () => {
+    expect(
+      exclusionOf(
+        meter("a", 1000).map((reading) => reading * 1e-4),
+        500,
+        PAPER,
+      ),
+    ).toContain("0.01");
+    expect(exclusionOf(meter("a", 1000).fill(_, 0, 400).fill(_, 520), 500, PAPER)).toBeUndefined();
+    expect([...cutAtDrift([Float64Array.of(_, 2, _, 3, _)], 3, PAPER).history[0]]).toEqual([2, 2, 2]);
+  });
+});
+
+describe("warmup", () => {
+  test("keeps the checkpoint with the lowest validation error, and stops after two misses", async () => {
+    const { result, checkpoint, series } = await warm(meter("a", 1500));
+    const errors = result.curve.map(({ error }) => error);
+    const best = errors.indexOf(Math.min(...errors));
+    expect(result.curve.map(({ steps }) => steps)).toEqual(
+      [200, 500, 1000, 2000, 4000, 8000, 20_000].slice(0, best + 3),
+    );
+    expect(errors.length).toBeLessThan(7);
+    expect(result.steps).toBe(result.curve[best].steps);
+    const { squared, count } = await sumsOf(simdEngine, checkpoint, {
+      series,
+      origins: validationOrigins(1500, PROTOCOL),
+    });
+    expectRelative(squared / count, errors[best], 1e-5);
+    expect(result.newestTrained).toBe(1198);
+  });
+
+  test("runs to the last milestone under the paper's rules, whatever that is", async () => {
+    const { result } = await warm(meter("a", 2000), { protocol: PAPER, lastMilestone: 9000 });
+    expect(result.curve.map(({ steps }) => steps)).toEqual([200, 500, 1000, 2000, 4000, 8000, 9000]);
+  });
+
+  test("takes 2,000 steps with under 10 real validation windows", async () => {
+    const { result } = await warm(meter("a", 1500).fill(_, 1280));
+    expect(result).toMatchObject({ canTune: false, steps: 2000 });
+    expect(result.curve.at(-1).steps).toBe(2000);
+  });
+
+  test("depends on the seed, and on nothing else", async () => {
+    const [first, again, other] = [
+      await warm(meter("a", 1500), { lastMilestone: 50 }),
+      await warm(meter("a", 1500), { lastMilestone: 50 }),
+      await warm(meter("a", 1500), { lastMilestone: 50, seed: 1 }),
+    ];
+    expect(again.checkpoint).toEqual(first.checkpoint);
+    expect(other.checkpoint.weights).not.toEqual(first.checkpoint.weights);
+  });
+});
+
+describe("rehearsal", () => {
+  const history = meter("a", 1500).fill(_, 1300, 1370);
+
+  test.each([{ every: 1 }, { every: 3 }, { drift: 1.1 }])(
+    "is the test stream's own procedure, with gaps and %o",
+    async (schedule) => {
+      const { series, checkpoint } = await warm(history, { lastMilestone: 200 });
+      const learning = { model: "dlinear", adaptation: { subset: "full", optimizer: "adam" }, schedule };
+      const [rehearsed] = await rehearse(
+        simdEngine,
+        [{ series, weights: checkpoint.weights, rate: 1e-3 }],
+        { protocol: PROTOCOL, ...learning },
+        quietly,
+      );
+      const [first] = rehearsalOrigins(1500, PROTOCOL);
+      const truth = {
+        ...truthOf([history.subarray(0, first)], [history.subarray(first)], PROTOCOL),
+        scales: checkpoint.scales,
+      };
+      const spec = {
+        protocol: PROTOCOL,
+        firmware: { kind: "adaptive", rate: 1e-3, ...learning },
+        budget: UNLIMITED,
+        newestTrained: 0,
+      };
+      const { result } = replay(truth, checkpoint, spec);
+      expect(rehearsed.updates).toBe(result.updates);
+      expectRelative(rehearsed.error, result.mse, 1e-5);
+    },
+  );
+
+  test("leaves out a rate that diverges", async () => {
+    const { series, checkpoint } = await warm(history, { lastMilestone: 200 });
+    const spec = {
+      protocol: PROTOCOL,
+      model: "dlinear",
+      adaptation: { subset: "full", optimizer: "sgd" },
+      schedule: { every: 1 },
+    };
+    const rates = [1e12, 1e-3];
+    const results = await rehearse(
+      simdEngine,
+      rates.map((rate) => ({ series, weights: checkpoint.weights, rate })),
+      spec,
+      quietly,
+    );
+    expect(results[0].error).toBeNull();
+    expect(bestRate(rates, results)).toBe(1e-3);
+    expect(bestRate([1e12], results.slice(0, 1))).toBeUndefined();
+  });
+});
+
+describe("a budget", () => {
+  const AUTO = { subset: "auto", optimizer: "auto" };
+  const fit = (model, bytes, counts, wish = AUTO, flashBytes = null) =>
+    deploy(model, { lookback: 96, horizon: 24, channels: 1 }, wish, { bytes, counts, flashBytes });
+
+  test.each([
+    ["dlinear", 192_000, "ram", "full", "adam"],
+    ["patchtst", null, "ram", "full", "adam"],
+    ["patchtst", 192_000, "state", "calibration", "momentum"],
+    ["patchtst", 140_000, "state", "calibration", "momentum"],
+    ["patchtst", 160_000, "ram", "head", "sgd"],
+  ])("gives %s in %s bytes of %s: %s with %s", (model, bytes, counts, subset, optimizer) => {
+    expect(fit(model, bytes, counts)).toEqual({ level: "adaptive", adaptation: { subset, optimizer } });
+  });
+
+  test("falls back to static, and then to nothing", () => {
+    expect(
+      [
+        fit("patchtst", 50_000, "ram"),
+        fit("patchtst", 0, "state"),
+        fit("patchtst", 1000, "ram"),
+        fit("patchtst", null, "ram", AUTO, 1000),
+      ].map(({ level }) => level),
+    ).toEqual(["static", "static", "undeployable", "undeployable"]);
+  });
+
+  test("refuses a fixed choice that does not fit", () => {
+    expect(() => fit("patchtst", 192_000, "state", { subset: "full", optimizer: "adam" })).toThrow(
+      "needs 1027896 bytes of state and has 192000",
+    );
+  });
+});
