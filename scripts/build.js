@@ -47,8 +47,16 @@ await build({
   platform: "node",
   target: "node20",
   packages: "external",
-  external: ["#built", "#worker"],
+  external: ["#built", "#gradients", "#worker"],
   sourcemap: true,
+  logLevel: "warning",
+});
+await build({
+  entryPoints: { gradients: "@tensorflow/tfjs-core/dist/register_all_gradients" },
+  outdir: "dist",
+  bundle: true,
+  format: "esm",
+  legalComments: "eof",
   logLevel: "warning",
 });
 const exports = Object.entries(built).map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};\n`);

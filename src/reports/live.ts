@@ -1,6 +1,7 @@
 // What is said while a run goes on, and the one reducer that makes progress of it.
 
 export type LiveEvent =
+  | { type: "notice"; text: string }
   /** Work that cannot be counted has no tasks. */
   | { type: "stage"; name: string; tasks: number }
   | { type: "progress"; keys: string[]; share: number }
@@ -19,6 +20,7 @@ export type Progress = {
 export const NOT_STARTED: Progress = { stage: "", tasks: 0, done: 0, partial: new Map(), began: 0 };
 
 export function advance(progress: Progress, event: LiveEvent, now: number): Progress {
+  if (event.type === "notice") return progress;
   if (event.type === "stage") return { ...NOT_STARTED, stage: event.name, tasks: event.tasks, began: now };
   const partial = new Map(progress.partial);
   for (const key of event.keys) {

@@ -1,6 +1,6 @@
 // Shows progress: as a bar on a terminal, and as an occasional line anywhere else.
 import cliProgress from "cli-progress";
-import { formatSeconds } from "./format.ts";
+import { formatSeconds, printable } from "./format.ts";
 import { advance, type LiveEvent, NOT_STARTED, secondsLeft, shareDone } from "./live.ts";
 
 const LINE_EVERY_MILLISECONDS = 10_000;
@@ -16,13 +16,16 @@ export class ProgressDisplay {
     if (!stream.isTTY) return;
     const options = { stream, format: "{bar} {text}", barsize: 30, clearOnComplete: true, linewrap: true };
     this.#bar = new cliProgress.SingleBar(options, cliProgress.Presets.shades_classic);
-    this.#bar.start(1, 0, { text: "" });
   }
 
   show(event: LiveEvent): void {
     const now = performance.now();
     this.#progress = advance(this.#progress, event, now);
-    if (this.#bar) {
+    if (event.type === "notice") {
+      this.stop();
+      this.#stream.write(`${printable(event.text)}\n`);
+    } else if (this.#bar) {
+      if (!this.#bar.isActive) this.#bar.start(1, 0, { text: "" });
       this.#bar.update(shareDone(this.#progress), { text: this.#text(now) });
       if (event.type === "stage") this.#bar.render();
     } else if (event.type === "stage" || now - this.#lastLine >= LINE_EVERY_MILLISECONDS) {

@@ -70,6 +70,9 @@ export type Setup = {
   seed: number;
 };
 
+/** What ran warmup and rehearsal. */
+export type EngineFacts = { name: string; backend: string | null; device: string };
+
 export type Summary = Omit<Findings, "tables" | "measuredUpdates"> & {
   format: 1;
   synthetic: boolean;
@@ -79,6 +82,13 @@ export type Summary = Omit<Findings, "tables" | "measuredUpdates"> & {
   digest: string;
   version: string;
   fingerprint: string;
+  engine: EngineFacts;
   folder: string;
-  timing: { seconds: number; peakRssBytes: number; cachedWarmups: number; measuredUpdates: MeasuredUpdates[] };
+  timing: {
+    seconds: number;
+    peakRssBytes: number;
+    cachedWarmups: number;
+    stageSeconds: Record<string, number>;
+    measuredUpdates: MeasuredUpdates[];
+  };
 };

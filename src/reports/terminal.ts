@@ -84,7 +84,7 @@ function describe({ setup, devices, excluded, synthetic }: Summary): string[] {
   ];
 }
 
-function footnotes({ commissioning, notes, arms, excluded }: Summary): string[] {
+function footnotes({ commissioning, engine, notes, arms, excluded }: Summary): string[] {
   const hidden = excluded.length - MOST_EXCLUSIONS_SHOWN;
   return [
     ...(commissioning
@@ -92,6 +92,7 @@ function footnotes({ commissioning, notes, arms, excluded }: Summary): string[] 
           `Commissioning is off the budget, and needs up to ${formatBytes(commissioning.peakBytes)}. Warmup kept a median of ${commissioning.medianWarmupSteps} steps.`,
         ]
       : []),
+    ...(engine.backend ? [`Commissioned on TensorFlow.js, back end ${engine.backend}, device ${engine.device}.`] : []),
     ...notes,
     ...arms
       .filter(({ resets }) => resets > 0)

@@ -22,7 +22,7 @@ const RATE = 1e-3;
 const PATIENCE = { default: 2, paper: Number.POSITIVE_INFINITY };
 const FEWEST_VALIDATION_WINDOWS = 10;
 const UNTUNED_STEPS = 2000;
-/** A run of steps is bounded by this for each lane, so that progress is heard and sockets stay alive. */
+/** A run of steps is bounded by this, so that progress is heard and sockets stay alive. */
 const OPERATIONS_IN_A_RUN = 2e9;
 
 export type WarmupSpec = { protocol: Protocol; model: string; seed: number; lastMilestone: number };
@@ -84,7 +84,6 @@ export async function warmUp(
   const { shape } = training;
   const own = planFor({ ...training, rows: 1 });
   const stepOperations = updateOperations(own, BATCH * shape.channels);
-  const longestRun = Math.ceil(OPERATIONS_IN_A_RUN / Math.max(stepOperations, 1e6));
 
   const candidates = devices.map((device): Candidate => {
     const { series } = device;
@@ -117,6 +116,7 @@ export async function warmUp(
     let done = 0;
     for (const milestone of [...MILESTONES.filter((steps) => steps < lastMilestone), lastMilestone]) {
       while (done < milestone) {
+        const longestRun = Math.ceil(OPERATIONS_IN_A_RUN / (stack.length * Math.max(stepOperations, 1e6)));
         const steps = Math.min(longestRun, milestone - done);
         await trainer.train(stack.map((device) => drawOrigins(device, steps)));
         done += steps;

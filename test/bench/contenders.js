@@ -35,9 +35,21 @@ export function baseline(python, words) {
 export function meterfleet(folder, words) {
   const own = ["--no-cache", "--json", "--out", mkdtempSync(join(folder, "run-"))];
   const began = performance.now();
-  const { arms, timing } = run(process.execPath, [join(ROOT, "scripts/launch.js"), "start", "run", ...words, ...own]);
+  const { arms, engine, timing } = run(process.execPath, [
+    join(ROOT, "scripts/launch.js"),
+    "start",
+    "run",
+    ...words,
+    ...own,
+  ]);
   const seconds = (performance.now() - began) / 1000;
-  return { seconds, peakBytes: timing.peakRssBytes, mse: Object.fromEntries(arms.map(({ name, mse }) => [name, mse])) };
+  return {
+    seconds,
+    engine,
+    warmupSeconds: timing.stageSeconds.warmup,
+    peakBytes: timing.peakRssBytes,
+    mse: Object.fromEntries(arms.map(({ name, mse }) => [name, mse])),
+  };
 }
 
 export async function syntheticFile(folder, count) {

@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
@@ -67,12 +67,39 @@ describe("bad input gets its cause and exit status 2", () => {
     ["--horizon is not a whole number", [GOOD, "--horizon", "90min"]],
     ["--drift-start 2030-01-01 00:00 is not inside", [GOOD, "--drift-start", "2030-01-01"]],
     ["--device site needs", [GOOD, "--device", "site"]],
+    ["need --engine tfjs", [GOOD, "--backend", "wasm"]],
     ["never overwritten", [GOOD, "--out", folder]],
   ])("%s", (cause, words) => {
     const { status, stdout, stderr } = start("run", ...words);
     expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
     expect(stderr).toContain(cause);
     expect(stderr).not.toMatch(/\n\s+at /);
+  });
+});
+
+describe("--engine tfjs", () => {
+  const words = ["run", GOOD, "--engine", "tfjs", "--warmup-max", "10", "--arms", "static"];
+
+  test("says which back end and device it took, before the work and in the result", () => {
+    const { status, stdout, stderr } = start(...words);
+    expect(status).toBe(0);
+    const [, taken] = /^Commissioning on TensorFlow.js, (back end \w+, device [^.]+)/m.exec(stderr);
+    expect(stdout).toContain(taken);
+    expect(stderr.includes("That is no GPU")).toBe(taken.endsWith("CPU"));
+  });
+
+  test.each(["webgpu", "tensorflow", "wasm"])("with the %s back end absent says what to install", (backend) => {
+    // A copy of the build, beside every package but TensorFlow.js.
+    const copy = path();
+    for (const name of ["dist", "package.json"]) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+    mkdirSync(join(copy, "node_modules"));
+    for (const name of readdirSync(join(ROOT, "node_modules")).filter((name) => name !== "@tensorflow")) {
+      symlinkSync(join(ROOT, "node_modules", name), join(copy, "node_modules", name), "junction");
+    }
+    const command = [join(copy, "dist/cli.js"), ...words, "--backend", backend];
+    const { status, stderr } = spawnSync(process.execPath, command, { env, cwd: copy, encoding: "utf8" });
+    expect(status).toBe(2);
+    expect(stderr).toMatch(new RegExp(`${backend} is not installed, and needs "npm install @tensorflow/`));
   });
 });
 

@@ -27,7 +27,7 @@ function setupOf({ scenario, protocol, axis, driftStart, devices }: Fleet): Setu
   };
 }
 
-type Facts = Pick<Summary, "version" | "fingerprint" | "folder"> & {
+type Facts = Pick<Summary, "version" | "fingerprint" | "engine" | "folder"> & {
   timing: Omit<Summary["timing"], "measuredUpdates">;
 };
 

@@ -29,6 +29,9 @@ export type Option<Value> = {
 export const ARMS = ["naive", "static", "shared", "tuned", "weekly"] as const;
 export type ArmName = (typeof ARMS)[number];
 
+const BACKENDS = ["webgpu", "tensorflow", "wasm"] as const;
+export type BackendName = (typeof BACKENDS)[number];
+
 const MOST_METERS = 100_000;
 const MOST_WARMUP_STEPS = 10_000_000;
 const MOST_WORKERS = 256;
@@ -177,7 +180,25 @@ export const OPTIONS = {
     fallback: "0",
   },
 
-  engine: { group: "Running", about: "what runs warmup and rehearsal", ...oneOf(["simd"]), fallback: "simd" },
+  engine: {
+    group: "Running",
+    about: "what runs warmup and rehearsal; tfjs is for GPUs",
+    ...oneOf(["simd", "tfjs"]),
+    fallback: "simd",
+  },
+  backend: {
+    group: "Running",
+    about: "the tfjs engine's back end; auto takes the first with a GPU",
+    ...oneOf(["auto", ...BACKENDS]),
+    fallback: "auto",
+  },
+  engineMemory: {
+    group: "Running",
+    about: "the memory that the tfjs engine may fill (default: 60% of what is free)",
+    placeholder: "bytes",
+    expects: "a size such as 4GB",
+    parse: (text: string) => parseBytes(text) || undefined,
+  },
   workers: { group: "Running", about: "worker threads (default: one for each core)", ...whole(1, MOST_WORKERS) },
 } satisfies Record<string, Option<unknown>>;
 

@@ -53,6 +53,9 @@ export function parseScenario(given: Written): Scenario {
       `--adapt ${scenario.adapt} is not a part of ${scenario.model}, which has ${subsets.join(" and ")}.`,
     );
   }
+  if (scenario.engine !== "tfjs" && (scenario.backend !== "auto" || scenario.engineMemory !== undefined)) {
+    throw new InputError("--backend and --engine-memory need --engine tfjs.");
+  }
   if (scenario.from !== undefined && scenario.to !== undefined && scenario.from >= scenario.to) {
     throw new InputError("--from is later than --to.");
   }

@@ -36,3 +36,6 @@ export interface Engine {
   stackSize(training: Training, length: number): number;
   open(training: Training, lanes: Lane[]): Trainer;
 }
+
+/** Thrown by `open` if even one lane is more than the engine can hold. */
+export class EngineTooSmall extends Error {}

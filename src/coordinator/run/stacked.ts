@@ -1,0 +1,36 @@
+// The Executor for an engine that stacks devices. It works in this thread, because a process can load a native
+// back end only once, and so not in the threads of a pool. Streams still go to `pool`.
+import { InputError } from "../../datasets/input-error.ts";
+import { type Engine, EngineTooSmall } from "../../meter-agent/engines/trainer.ts";
+import { perform, type Reporter } from "../jobs/perform.ts";
+import type { Blobs, Executor } from "../jobs/task.ts";
+import type { Address } from "../transport/messages.ts";
+import { Uplink } from "../transport/uplink.ts";
+
+export function stackedExecutor(engine: Engine, blobs: Blobs, address: Address, pool: Executor): Executor {
+  return {
+    async run(tasks, signal) {
+      if (tasks.length === 0 || tasks[0].kind === "stream") return pool.run(tasks, signal);
+      const uplink = await Uplink.connect(address);
+      const reporter: Reporter = {
+        outcome: (...report) => uplink.outcome(...report),
+        async progress(keys, share) {
+          await uplink.progress(keys, share);
+          signal.throwIfAborted();
+        },
+      };
+      try {
+        await perform({ tasks }, { engine, blobs, reporter });
+        await uplink.flush();
+      } catch (error) {
+        if (!(error instanceof EngineTooSmall)) throw error;
+        throw new InputError(
+          `${error.message} Raise --engine-memory, put fewer meters on a device, or use --engine simd.`,
+        );
+      } finally {
+        uplink.close();
+      }
+    },
+    close: () => pool.close(),
+  };
+}

@@ -1,0 +1,61 @@
+// How much of a stack fits in a back end's memory.
+import { type Graph, inOrder, type Value } from "../../models/graph.ts";
+import type { Backend } from "./backend.ts";
+import { MOST_READINGS } from "./readings.ts";
+
+/**
+ * The library holds every intermediate result and its slope until a step ends. These bound how many it makes
+ * for each value and for each parameter; a test holds them against its own profile.
+ */
+const COPIES_OF_A_VALUE = 10;
+const COPIES_OF_A_PARAMETER = 24;
+
+/** The floats of the tensors that one row makes at a node. */
+function floatsAt(node: Value): number[] {
+  const own = node.tokens * node.width;
+  return node.op === "attention" ? [own, node.heads * node.tokens * node.tokens] : [own];
+}
+
+/** A lane's bytes on the device are `fixed`, and `eachOrigin` for every origin that it works on at once. */
+type Demand = { fixed: number; eachOrigin: number };
+
+export class Capacity {
+  readonly #backend: Backend;
+  readonly #readings: number;
+  readonly #total: Demand;
+  readonly #largest: Demand;
+
+  /** `length` is the steps in a lane's series. */
+  constructor({ output, parameters, shape: { channels } }: Graph, length: number, backend: Backend) {
+    const floats = inOrder(output).flatMap(floatsAt);
+    this.#backend = backend;
+    this.#readings = channels * length;
+    this.#total = {
+      fixed: 4 * (COPIES_OF_A_PARAMETER * parameters + 2 * this.#readings),
+      eachOrigin: 4 * COPIES_OF_A_VALUE * channels * floats.reduce((a, b) => a + b),
+    };
+    this.#largest = { fixed: 4 * Math.max(parameters, this.#readings), eachOrigin: 4 * channels * Math.max(...floats) };
+  }
+
+  /** The lanes that fit with whole batches. One that does not fit alone goes alone, its batches in parts. */
+  lanes(batch: number): number {
+    const { memoryBytes, largestTensorBytes } = this.#backend;
+    const most = Math.min(
+      memoryBytes / (this.#total.fixed + batch * this.#total.eachOrigin),
+      largestTensorBytes / Math.max(this.#largest.fixed, batch * this.#largest.eachOrigin),
+      MOST_READINGS / this.#readings,
+    );
+    return Math.max(1, Math.floor(most));
+  }
+
+  /** The origins that each of `lanes` can work on at once: 0 if they do not fit at all. */
+  origins(lanes: number): number {
+    const { memoryBytes, largestTensorBytes } = this.#backend;
+    if (lanes * this.#largest.fixed > largestTensorBytes || lanes * this.#readings > MOST_READINGS) return 0;
+    const most = Math.min(
+      (memoryBytes / lanes - this.#total.fixed) / this.#total.eachOrigin,
+      largestTensorBytes / lanes / this.#largest.eachOrigin,
+    );
+    return Math.max(0, Math.floor(most));
+  }
+}

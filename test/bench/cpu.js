@@ -1,0 +1,36 @@
+// `npm run bench`: whole commands beside the PyTorch baseline, in turn, on the same files and cores.
+import { availableParallelism } from "node:os";
+import { basename } from "node:path";
+import { baseline, meterfleet } from "./contenders.js";
+
+const PAPER = ["--preset", "paper"];
+
+/** Each of `ours` is timed against one run of the baseline. */
+function compare({ folder, python }, file, common, ours) {
+  const words = [file, ...common, "--workers", `${availableParallelism()}`];
+  const peer = baseline(python, words);
+  const row = ({ seconds, mse, peakBytes }) => ({
+    seconds: Number(seconds.toFixed(1)),
+    "times as fast": Number((peer.seconds / seconds).toFixed(2)),
+    ...Object.fromEntries(["static", "shared", "tuned"].map((arm) => [arm, Number(mse[arm].toFixed(4))])),
+    ...(peakBytes && { "peak MB": Math.round(peakBytes / 1e6) }),
+  });
+  const rows = { PyTorch: row(peer) };
+  for (const own of ours) rows[own.join(" ") || "defaults"] = row(meterfleet(folder, [...words, ...own]));
+  console.log(`\n${basename(file)} ${common.join(" ")}`);
+  console.table(rows);
+}
+
+export function benchDlinear(bench) {
+  compare(bench, bench.fleetFile, ["--model", "dlinear"], [PAPER, []]);
+}
+
+export function benchPatchtst(bench) {
+  const budgeted = [...PAPER, "--budget", "192kB"];
+  compare(
+    bench,
+    bench.siteFile,
+    ["--model", "patchtst", "--warmup-max", "4000"],
+    [PAPER, budgeted, [...budgeted, "--budget-counts", "ram"]],
+  );
+}

@@ -1,0 +1,3 @@
+import { tfjsSuite } from "./tfjs.js";
+
+await tfjsSuite("tensorflow");
