@@ -1,6 +1,7 @@
 // Files in, one table out.
 import { InputError } from "./input-error.ts";
 import { merge } from "./merge.ts";
+import { withMetadata } from "./metadata.ts";
 import { crop, difference, gather, refuseRegisters } from "./resample.ts";
 import { type Selection, Selector } from "./selection.ts";
 import { SYNTHETIC_METERS, syntheticFleet } from "./synthetic.ts";
@@ -11,6 +12,7 @@ import { readWide } from "./wide.ts";
 export type DataRequest = Selection & {
   /** With none, the fleet is synthetic. */
   files: string[];
+  metadata?: string;
   from?: number;
   /** The first time that is left out. */
   to?: number;
@@ -50,5 +52,5 @@ export async function loadTable(request: DataRequest): Promise<Table> {
       `--from and --to leave no readings: ${name} runs from ${formatTime(axis.start)} to ${formatTime(timeAt(axis, axis.length - 1))}.`,
     );
   }
-  return merge(tables);
+  return request.metadata === undefined ? merge(tables) : withMetadata(merge(tables), request.metadata);
 }

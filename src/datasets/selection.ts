@@ -3,7 +3,7 @@ import { InputError, quote } from "./input-error.ts";
 /** Patterns may have `*` for any text. */
 export type Selection = { columns?: string[]; drop?: string[]; meters?: number };
 
-function matcher(pattern: string): RegExp {
+export function matcher(pattern: string): RegExp {
   return new RegExp(
     `^${pattern
       .split("*")

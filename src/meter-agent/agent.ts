@@ -5,7 +5,7 @@ import { designOf, type Firmware } from "./firmware.ts";
 import type { Learner } from "./learners/learner.ts";
 import { meanError } from "./loss.ts";
 import type { Shape } from "./models/model.ts";
-import { type Due, followSchedule } from "./schedules.ts";
+import { type Due, followSchedule } from "./registry.ts";
 import { addErrors, type Series } from "./series.ts";
 import type { Checkpoint } from "./snapshot.ts";
 
@@ -37,7 +37,10 @@ export class Agent {
     this.#arena = arena;
     this.#conditioner = new Conditioner(scales, stuckAfter, arena.view("conditioner", Float64Array));
     this.#learner = design.start(arena, weights);
-    this.#due = firmware.kind === "adaptive" ? followSchedule(firmware.schedule) : undefined;
+    this.#due =
+      firmware.kind === "adaptive"
+        ? followSchedule(firmware.schedule, arena.view("schedule", Float64Array))
+        : undefined;
     this.#recent = { values: arena.floats("values"), real: arena.floats("real"), length: design.kept };
     this.#forecast = arena.floats("forecast");
     this.#held = design.history;

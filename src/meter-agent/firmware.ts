@@ -1,12 +1,12 @@
 // What runs on a device, as plain JSON, and what that needs.
-import { type Allocation, type Budget, shortfall } from "./budget.ts";
+import type { Allocation } from "./budget.ts";
 import { Conditioner } from "./conditioner.ts";
 import type { Adaptation } from "./engines/trainer.ts";
 import { gradient } from "./learners/gradient.ts";
 import type { LearnerDesign } from "./learners/learner.ts";
 import { naive } from "./learners/naive.ts";
 import type { Shape } from "./models/model.ts";
-import { models, optimizers } from "./registry.ts";
+import { models, optimizers, schedules } from "./registry.ts";
 import type { Schedule } from "./schedules.ts";
 
 export type Firmware =
@@ -16,6 +16,9 @@ export type Firmware =
 
 /** `needs` are the whole device's. `kept` is the steps of each channel that it holds. */
 export type Design = LearnerDesign & { kept: number };
+
+/** Every built-in schedule gets the same room, so that what fits under one fits under another. */
+const FEWEST_SCHEDULE_NUMBERS = 2;
 
 function learnerOf(firmware: Firmware, shape: Shape): LearnerDesign {
   if (firmware.kind === "naive") return naive(shape, firmware.period);
@@ -37,6 +40,10 @@ export function designOf(firmware: Firmware, shape: Shape): Design {
     buffer("real", 4 * kept),
     buffer("forecast", 4 * shape.horizon),
   ];
+  if (firmware.kind === "adaptive") {
+    const numbers = Math.max(FEWEST_SCHEDULE_NUMBERS, schedules[firmware.schedule.name].state.length);
+    own.push({ name: "schedule", kind: "buffers", bytes: 8 * numbers });
+  }
   return { ...learner, needs: [...learner.needs, ...own], kept };
 }
 
@@ -48,18 +55,5 @@ export function adaptationsFor(model: string, wish: Wish): Adaptation[] {
   const allowed = (wanted: string, table: object): string[] => (wanted === "auto" ? Object.keys(table) : [wanted]);
   return allowed(wish.subset, models[model].subsets).flatMap((subset) =>
     allowed(wish.optimizer, optimizers).map((optimizer) => ({ subset, optimizer })),
-  );
-}
-
-/** Why this way of adapting does not fit; undefined if it does. No rate or schedule changes the answer. */
-export function adaptationShortfall(
-  model: string,
-  shape: Shape,
-  adaptation: Adaptation,
-  budget: Budget,
-): string | undefined {
-  return shortfall(
-    designOf({ kind: "adaptive", model, adaptation, rate: 0, schedule: { every: 1 } }, shape).needs,
-    budget,
   );
 }

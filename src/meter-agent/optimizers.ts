@@ -5,6 +5,8 @@ export type Named<T> = Record<string, T>;
 export interface Optimizer {
   /** The values kept for each trained parameter. They start at zero. */
   state: string[];
+  /** The rates to rehearse, if not the standard ones. */
+  rates?: number[];
   /** Numbers that change from step to step. The first step is 1. */
   coefficients(rate: number, step: number): Named<number>;
   /** `now` holds `weight`, `gradient`, the state and the coefficients. Returns the next `weight` and state. */

@@ -1,10 +1,43 @@
-// Models and optimizers by name. Names cross to workers; functions cannot.
+// Models, optimizers and schedules by name. Names cross to workers; functions cannot.
 import { dlinear } from "./models/dlinear.ts";
 import type { Model } from "./models/model.ts";
 import { patchtst } from "./models/patchtst.ts";
 import { adam, momentum, type Optimizer, sgd } from "./optimizers.ts";
+import { drift, every, type Schedule, type ScheduleRule } from "./schedules.ts";
 
-export const models: Record<string, Model> = { dlinear, patchtst };
+export type Parts = {
+  models: Record<string, Model>;
+  /** In the order that a device tries them against its budget. */
+  optimizers: Record<string, Optimizer>;
+  schedules: Record<string, ScheduleRule>;
+};
 
-/** In the order that a device tries them against its budget. */
-export const optimizers: Record<string, Optimizer> = { adam, momentum, sgd };
+export const BUILT_IN: Parts = {
+  models: { dlinear, patchtst },
+  optimizers: { adam, momentum, sgd },
+  schedules: { every, drift },
+};
+
+const registry: Parts = { models: {}, optimizers: {}, schedules: {} };
+export const { models, optimizers, schedules } = registry;
+
+/** Makes this thread's registry the built-in parts, and then those of `plugins`. */
+export function register(plugins: Partial<Parts>[]): void {
+  for (const kind of ["models", "optimizers", "schedules"] as const) {
+    for (const name of Object.keys(registry[kind])) delete registry[kind][name];
+    Object.assign(registry[kind], BUILT_IN[kind], ...plugins.map((plugin) => plugin[kind]));
+  }
+}
+
+register([]);
+
+/** Asked once for each window, in order. */
+export type Due = (error: number) => boolean;
+
+export function followSchedule(
+  { name, parameter }: Schedule,
+  state: Float64Array = new Float64Array(schedules[name].state.length),
+): Due {
+  const rule = schedules[name];
+  return (error) => rule.due(state, error, parameter);
+}

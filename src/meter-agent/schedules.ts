@@ -1,20 +1,28 @@
-export type Schedule = { every: number } | { drift: number };
+/** Decides which windows a device updates on. */
+export interface ScheduleRule {
+  /** The numbers that it keeps between windows. They start at zero, and lie in the device's arena. */
+  state: string[];
+  /** Asked once for each window, in order, with its mean squared error: NaN if none of its target is real. */
+  due(state: Float64Array, error: number, parameter: number): boolean;
+}
 
-/** Asked once for each window, in order, with its mean squared error (NaN if none of its target is real). */
-export type Due = (error: number) => boolean;
+/** A rule by name, as in `every:7`. */
+export type Schedule = { name: string; parameter: number };
+
+export const every: ScheduleRule = {
+  state: ["window"],
+  due: (state, _, period) => state[0]++ % period === 0,
+};
 
 const AVERAGE_DECAY = 0.9;
 
-export function followSchedule(schedule: Schedule): Due {
-  if ("every" in schedule) {
-    let window = 0;
-    return () => window++ % schedule.every === 0;
-  }
-  let average: number | undefined;
-  return (error) => {
+export const drift: ScheduleRule = {
+  state: ["average", "seeded"],
+  due(state, error, threshold) {
     if (Number.isNaN(error)) return false;
-    const due = average === undefined || error > schedule.drift * average;
-    average = average === undefined ? error : AVERAGE_DECAY * average + (1 - AVERAGE_DECAY) * error;
-    return due;
-  };
-}
+    const [average, seeded] = state;
+    state[0] = seeded ? AVERAGE_DECAY * average + (1 - AVERAGE_DECAY) * error : error;
+    state[1] = 1;
+    return !seeded || error > threshold * average;
+  },
+};

@@ -41,3 +41,13 @@ export function formatSeconds(seconds: number): string {
   const minutes = Math.round(seconds / 60);
   return minutes < 100 ? `${minutes} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
+
+/** A count, which may be a mean over cells. */
+export function fewDigits(count: number): string {
+  return `${Number(count.toFixed(1))}`;
+}
+
+export function formatFirmware(firmware: Record<string, number>): string {
+  const kinds = Object.entries(firmware);
+  return kinds.map(([name, count]) => (kinds.length > 1 ? `${name} (${fewDigits(count)})` : name)).join(", ");
+}

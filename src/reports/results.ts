@@ -1,23 +1,34 @@
-// From each device's results to the fleet's. Lists here are in one order of devices, so they pair by index.
-import { estimateMedian, mean, median, sum } from "./statistics.ts";
-import type { ArmSummary, Comparison, Table } from "./summary.ts";
+// From each device's results to the fleet's. A device has one result for each seed, split and setting that it is run in.
+import { estimateMedian, groupBy, mean, median, sum } from "./statistics.ts";
+import type { ArmSummary, Comparison, Estimate } from "./summary.ts";
 
 /** One row of devices.csv. */
 export type DeviceResult = {
   device: string;
   arm: string;
-  site: string | null;
-  meters: number;
-  synthetic: boolean;
-  runs: "naive" | "static" | "adaptive" | "undeployable";
   mse: number;
-  cvRmse: number | null;
-  nmbe: number | null;
+  staticMse: number;
+  benefit: number;
+  data: string;
+  synthetic: boolean;
+  model: string;
+  lookback: number;
+  horizon: number;
+  driftStart: string;
+  seed: number;
+  site: string | null;
+  class: string | null;
+  meters: number;
+  runs: "naive" | "static" | "adaptive" | "undeployable";
   subset: string | null;
   optimizer: string | null;
   rate: number | null;
-  rateRehearsed: boolean;
+  rateFrom: "fixed" | "rehearsal" | "pool" | "test" | null;
+  rateAtEdge: boolean;
+  oracle: boolean;
   warmupSteps: number | null;
+  cvRmse: number | null;
+  nmbe: number | null;
   stateBytes: number;
   ramBytes: number;
   flashBytes: number;
@@ -39,45 +50,90 @@ type Numeric = {
 }[keyof DeviceResult];
 
 const HARM_PERCENT = -1;
+const BLOWN_UP_TIMES = 10;
 
-function benefitOf(error: number, staticError: number): number {
+export function benefitOf(error: number, staticError: number): number {
   return error === staticError ? 0 : (100 * (staticError - error)) / staticError;
 }
 
-function benefitsOf(results: DeviceResult[], baseline: DeviceResult[]): number[] {
-  return results.map(({ mse }, index) => benefitOf(mse, baseline[index].mse));
+export function isHarmed({ benefit }: DeviceResult): boolean {
+  return benefit < HARM_PERCENT;
 }
 
-export function summarizeArm(results: DeviceResult[], baseline: DeviceResult[], random: () => number): ArmSummary {
+function deviceOf({ data, device }: DeviceResult): string {
+  return `${data}\n${device}`;
+}
+
+/** `values` have one entry for each of `results`. */
+export function estimateOver(results: DeviceResult[], values: number[], random: () => number): Estimate {
+  return estimateMedian(
+    values,
+    results.map((result) => ({ device: deviceOf(result), site: result.site })),
+    random,
+  );
+}
+
+/** A device that is run several times counts for the share of its results that pass. */
+function countDevices(results: DeviceResult[], passing: boolean[]): number {
+  const devices = groupBy([...results.keys()], (index) => deviceOf(results[index]));
+  return sum(devices.map((runs) => runs.filter((index) => passing[index]).length / runs.length));
+}
+
+/** The two lists pair by index. `resampling` starts the same draws again at each call. */
+export function compareArms(own: DeviceResult[], other: DeviceResult[], resampling: () => () => number): Comparison {
+  const differences = own.map(({ benefit }, index) => benefit - other[index].benefit);
+  const differs = differences.map((difference) => difference !== 0);
+  const differing = own.filter((_, index) => differs[index]);
+  return {
+    arm: own[0].arm,
+    against: other[0].arm,
+    difference: estimateOver(own, differences, resampling()),
+    differing: countDevices(own, differs),
+    whereDifferent: differing.length > 0 ? estimateOver(differing, differences.filter(Boolean), resampling()) : null,
+  };
+}
+
+function rangesOverSeeds(results: DeviceResult[]): ArmSummary["seeds"] {
+  const seeds = groupBy(results, ({ seed }) => seed);
+  const range = (values: number[]): [number, number] => [Math.min(...values), Math.max(...values)];
+  if (seeds.length < 2) return null;
+  return {
+    count: seeds.length,
+    mse: range(seeds.map((own) => mean(own.map(({ mse }) => mse)))),
+    benefit: range(seeds.map((own) => median(own.map(({ benefit }) => benefit)))),
+  };
+}
+
+export function summarizeArm(results: DeviceResult[], random: () => number): ArmSummary {
   const all = (field: Numeric): number[] => results.map((result) => result[field]);
   const largest = (field: Numeric): number => all(field).reduce((a, b) => Math.max(a, b));
   const typical = (field: "cvRmse" | "nmbe"): number | null => {
     const known = results.flatMap((result) => result[field] ?? []);
     return known.length > 0 ? median(known) : null;
   };
-  const firmware: Record<string, number> = {};
-  for (const { runs, subset, optimizer } of results) {
-    const name = runs === "adaptive" ? `${subset} ${optimizer}` : runs;
-    firmware[name] = (firmware[name] ?? 0) + 1;
-  }
-  const benefits = benefitsOf(results, baseline);
+  const count = (passes: (result: DeviceResult) => boolean): number => countDevices(results, results.map(passes));
+  const firmwareOf = ({ runs, subset, optimizer }: DeviceResult): string =>
+    runs === "adaptive" ? `${subset} ${optimizer}` : runs;
   const mse = mean(all("mse"));
   return {
     name: results[0].arm,
+    oracle: results[0].oracle,
+    devices: new Set(results.map(deviceOf)).size,
     mse,
     benefit: {
-      ...estimateMedian(
-        benefits,
-        results.map(({ site }) => site),
-        random,
-      ),
-      pooled: benefitOf(mse, mean(baseline.map((result) => result.mse))),
-      worst: benefits.reduce((a, b) => Math.min(a, b)),
+      ...estimateOver(results, all("benefit"), random),
+      pooled: benefitOf(mse, mean(all("staticMse"))),
+      worst: all("benefit").reduce((a, b) => Math.min(a, b)),
     },
-    harmed: benefits.filter((benefit) => benefit < HARM_PERCENT).length,
+    harmed: count(isHarmed),
+    seeds: rangesOverSeeds(results),
     cvRmse: typical("cvRmse"),
     nmbe: typical("nmbe"),
-    firmware,
+    firmware: Object.fromEntries(
+      [...new Set(results.map(firmwareOf))].map((name) => [name, count((result) => firmwareOf(result) === name)]),
+    ),
+    ratesAtEdge: count(({ rateAtEdge }) => rateAtEdge),
+    blownUp: count((result) => result.runs === "adaptive" && result.mse > BLOWN_UP_TIMES * result.staticMse),
     resets: sum(all("resets")),
     stateBytes: largest("stateBytes"),
     ramBytes: largest("ramBytes"),
@@ -93,33 +149,4 @@ export function summarizeArm(results: DeviceResult[], baseline: DeviceResult[], 
     forecastEnergyJoules: mean(all("forecastEnergyJoules")),
     commissioningEnergyJoules: mean(all("commissioningEnergyJoules")),
   };
-}
-
-export function compareArms(
-  arm: DeviceResult[],
-  against: DeviceResult[],
-  baseline: DeviceResult[],
-  random: () => number,
-): Comparison {
-  const others = benefitsOf(against, baseline);
-  const differences = benefitsOf(arm, baseline).map((benefit, index) => benefit - others[index]);
-  return {
-    arm: arm[0].arm,
-    against: against[0].arm,
-    difference: estimateMedian(
-      differences,
-      arm.map(({ site }) => site),
-      random,
-    ),
-  };
-}
-
-export function devicesTable(arms: DeviceResult[][], baseline: DeviceResult[]): Table {
-  const records = baseline.flatMap(({ mse: staticError }, index) =>
-    arms.map((results) => {
-      const { device, arm, mse, ...rest } = results[index];
-      return { device, arm, mse, benefit: benefitOf(mse, staticError), ...rest };
-    }),
-  );
-  return { name: "devices", columns: Object.keys(records[0]), rows: records.map((record) => Object.values(record)) };
 }

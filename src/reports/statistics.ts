@@ -2,7 +2,7 @@ import type { Estimate } from "./summary.ts";
 
 const RESAMPLES = 2000;
 /** With fewer, even the smallest and largest value hold the median less than 95% of the time. */
-const FEWEST_VALUES = 6;
+const FEWEST_DEVICES = 6;
 const FEWEST_SITES = 8;
 
 export function sum(values: number[]): number {
@@ -37,15 +37,20 @@ function resampledMedian(sorted: Float64Array, clusters: Int32Array, draws: Int3
 }
 
 /**
- * The median with a 95% percentile bootstrap interval. Devices of one site share weather and
- * schedules, so whole sites are resampled where there are enough; a device with none stands alone.
+ * The median with a 95% percentile bootstrap interval. Devices of one site share weather and schedules, so whole sites
+ * are resampled where there are enough, and else whole devices. `sources` say where each value is from.
  */
-export function estimateMedian(values: number[], sites: (string | null)[], random: () => number): Estimate {
-  if (values.length < FEWEST_VALUES) return { median: median(values), low: null, high: null };
-  const bySite = new Set(sites.filter((site) => site !== null)).size >= FEWEST_SITES;
-  const numbers = new Map<string | number, number>();
-  const clusterOf = sites.map((site, index) => {
-    const name = bySite && site !== null ? site : index;
+export function estimateMedian(
+  values: number[],
+  sources: { device: string; site: string | null }[],
+  random: () => number,
+): Estimate {
+  if (new Set(sources.map(({ device }) => device)).size < FEWEST_DEVICES)
+    return { median: median(values), low: null, high: null };
+  const bySite = new Set(sources.flatMap(({ site }) => site ?? [])).size >= FEWEST_SITES;
+  const numbers = new Map<string, number>();
+  const clusterOf = sources.map(({ device, site }) => {
+    const name = bySite && site !== null ? `site ${site}` : `device ${device}`;
     if (!numbers.has(name)) numbers.set(name, numbers.size);
     return numbers.get(name)!;
   });
@@ -60,4 +65,30 @@ export function estimateMedian(values: number[], sites: (string | null)[], rando
     return resampledMedian(sorted, clusters, draws);
   }).sort();
   return { median: quantile(sorted, 0.5), low: quantile(medians, 0.025), high: quantile(medians, 0.975) };
+}
+
+/** In the order that each key first appears. */
+export function groupBy<Item>(items: Item[], keyOf: (item: Item) => unknown): Item[][] {
+  const groups = new Map<unknown, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+/** The line through `points` of [x, y], in any order, at `x`. It is flat past either end. */
+export function interpolate(points: number[][], x: number): number {
+  const sorted = points.toSorted(([a], [b]) => a - b);
+  const next = sorted.findIndex(([at]) => at >= x);
+  if (next <= 0) return sorted.at(next)![1];
+  const [[x0, y0], [x1, y1]] = [sorted[next - 1], sorted[next]];
+  return x === x1 ? y1 : y0 + ((y1 - y0) * (x - x0)) / (x1 - x0);
+}
+
+/** The items that no other beats on one cost while being as low on all the rest. */
+export function undominated<Item>(items: Item[], costsOf: (item: Item) => number[]): Set<Item> {
+  const beats = (a: number[], b: number[]): boolean =>
+    a.every((cost, at) => cost <= b[at]) && a.some((cost, at) => cost < b[at]);
+  return new Set(items.filter((item) => !items.some((other) => beats(costsOf(other), costsOf(item)))));
 }

@@ -7,13 +7,20 @@ export type Estimate = { median: number; low: number | null; high: number | null
 
 export type ArmSummary = {
   name: string;
+  /** Whether it chooses by the test half. */
+  oracle: boolean;
+  devices: number;
   mse: number;
   benefit: Estimate & { pooled: number; worst: number };
   harmed: number;
+  /** The ranges of the mean error and the median benefit, if there are several seeds. */
+  seeds: { count: number; mse: [number, number]; benefit: [number, number] } | null;
   cvRmse: number | null;
   nmbe: number | null;
   /** How many devices run each thing, such as "full adam", "static" or "undeployable". */
   firmware: Record<string, number>;
+  ratesAtEdge: number;
+  blownUp: number;
   resets: number;
   stateBytes: number;
   ramBytes: number;
@@ -30,18 +37,32 @@ export type ArmSummary = {
   commissioningEnergyJoules: number;
 };
 
-/** The paired difference in benefit, in points. */
-export type Comparison = { arm: string; against: string; difference: Estimate };
+/**
+ * The paired difference in benefit, in points. Two arms often give many devices the very same firmware, which pins the
+ * median over all devices to zero, so it is also taken over the `differing` ones alone.
+ */
+export type Comparison = {
+  arm: string;
+  against: string;
+  difference: Estimate;
+  differing: number;
+  whereDifferent: Estimate | null;
+};
 
 export type Commissioning = { medianWarmupSteps: number; meanStepsRun: number; cannotTune: number; peakBytes: number };
 
 export type Cell = string | number | boolean | null;
-export type Table = { name: string; columns: string[]; rows: Cell[][] };
+/** A column's name ends in its unit, as in `ramBytes`. */
+export type Row = Record<string, Cell>;
+/** Kept as NAME.csv. */
+export type Records = { name: string; rows: Row[] };
+/** Records that are few enough to show, and to go in the summary. */
+export type Table = Records & { title: string };
 
 /** This machine's time on one device's updates, and that time at 5 W. */
 export type MeasuredUpdates = { arm: string; seconds: number; proxyJoules: number };
 
-/** What a study returns. Its tables are what the digest is taken of, so they hold no timing. */
+/** What a study returns. Its records are what the digest is taken of, so they hold no timing. */
 export type Findings = {
   answer: string;
   notes: string[];
@@ -49,6 +70,7 @@ export type Findings = {
   comparisons: Comparison[];
   commissioning: Commissioning | null;
   tables: Table[];
+  records: Records[];
   measuredUpdates: MeasuredUpdates[];
 };
 
@@ -56,32 +78,40 @@ export type Findings = {
 export type Period = { from: string; to: string; days: number };
 
 export type Setup = {
+  data: string;
   files: string[];
   meters: number;
+  devices: number;
   intervalMinutes: number;
   model: string;
   lookback: number;
   horizon: number;
   rules: "default" | "paper";
+  filled: "missing" | "real";
   training: Period;
   test: Period;
   budget: { bytes: number | null; counts: "ram" | "state"; flashBytes: number | null };
   profile: { watts: number; operationsPerSecond: number };
+  classes: string[];
   seed: number;
 };
 
 /** What ran warmup and rehearsal. */
 export type EngineFacts = { name: string; backend: string | null; device: string };
 
-export type Summary = Omit<Findings, "tables" | "measuredUpdates"> & {
+export type Summary = Omit<Findings, "records" | "measuredUpdates"> & {
   format: 1;
+  study: string;
   synthetic: boolean;
+  /** Of the first cell. `cells` has them all, if there are several. */
   setup: Setup;
+  cells: Setup[];
   devices: number;
   excluded: Exclusion[];
   digest: string;
   version: string;
   fingerprint: string;
+  plugins: { path: string; hash: string }[];
   engine: EngineFacts;
   folder: string;
   timing: {

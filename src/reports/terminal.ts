@@ -1,62 +1,52 @@
 // A summary as text for a terminal.
-import TextTable from "cli-table3";
-import { countOf, formatBytes, formatInterval, printable, rounded, tenths } from "./format.ts";
-import type { ArmSummary, Period, Summary } from "./summary.ts";
+import { accuracyOf } from "./breakdowns.ts";
+import { countOf, formatBytes, formatFirmware, printable } from "./format.ts";
+import type { ArmSummary, Period, Row, Setup, Summary, Table } from "./summary.ts";
+import { renderTable, wrap } from "./text-table.ts";
 
-const WIDTH = 100;
 const YEAR_DAYS = 365;
 const MOST_EXCLUSIONS_SHOWN = 10;
 
-type Column = [heading: string, cell: (arm: ArmSummary) => string];
-
-const percent = (value: number | null): string => (value === null ? "-" : `${tenths(value)}%`);
-
-const ACCURACY: Column[] = [
-  ["error", ({ mse }) => rounded(mse)],
-  ["benefit", ({ benefit }) => percent(benefit.median)],
-  ["95% interval", ({ benefit }) => formatInterval(benefit) ?? "-"],
-  ["pooled", ({ benefit }) => percent(benefit.pooled)],
-  ["worst", ({ benefit }) => percent(benefit.worst)],
-  ["harmed", ({ harmed }) => `${harmed}`],
-  ["CV-RMSE", ({ cvRmse }) => percent(cvRmse)],
-  ["NMBE", ({ nmbe }) => percent(nmbe)],
-];
-
-const DEVICE: Column[] = [
-  ["runs", ({ firmware }) => Object.keys(firmware).join(", ")],
-  ["RAM", ({ ramBytes }) => formatBytes(ramBytes)],
-  ["state", ({ stateBytes }) => formatBytes(stateBytes)],
-  ["flash", ({ flashBytes }) => formatBytes(flashBytes)],
-  ["updates", ({ updates, updateShare }) => `${updates.toFixed(0)} (${(100 * updateShare).toFixed(0)}%)`],
-  ["staleness", ({ stalenessHours }) => `${rounded(stalenessHours)} h`],
-  ["95th pct", ({ stalenessP95Hours }) => `${rounded(stalenessP95Hours)} h`],
-  ["first gap", ({ firstGapHours }) => `${rounded(firstGapHours)} h`],
-];
-
-const COSTS: Column[] = [
-  ["update latency", ({ updateMilliseconds }) => `${rounded(updateMilliseconds)} ms`],
-  ["forecast latency", ({ forecastMilliseconds }) => `${rounded(forecastMilliseconds)} ms`],
-  ["update energy", ({ energyJoules }) => `${rounded(energyJoules)} J`],
-  ["forecast energy", ({ forecastEnergyJoules }) => `${rounded(forecastEnergyJoules)} J`],
-  ["commissioning", ({ commissioningEnergyJoules }) => `${rounded(commissioningEnergyJoules)} J`],
-];
-
-const BORDERS =
-  "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle";
-
-function table(title: string, columns: Column[], arms: ArmSummary[]): string {
-  const text = new TextTable({
-    head: ["arm", ...columns.map(([heading]) => heading)],
-    colAligns: ["left", ...columns.map(() => "right" as const)],
-    chars: Object.fromEntries(BORDERS.split(" ").map((name) => [name, ""])),
-    style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
+/** Every measure of every arm. */
+function armTables({ arms, setup: { profile, classes } }: Summary): Table[] {
+  const table = (title: string, row: (arm: ArmSummary) => Row): Table => ({
+    name: "",
+    title,
+    rows: arms.map((arm) => ({ arm: arm.name, ...row(arm) })),
   });
-  text.push(...arms.map((arm) => [arm.name, ...columns.map(([, cell]) => cell(arm))]));
-  return `${wrap(title)}\n${text.toString()}`;
-}
-
-function wrap(text: string): string {
-  return text.replace(new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}}) `, "g"), "$1\n");
+  const hardware =
+    classes.length > 0
+      ? "at each class's profile"
+      : `at ${profile.watts} W and ${profile.operationsPerSecond / 1e6} MFLOP/s`;
+  return [
+    table(
+      "Accuracy. Benefit is the median cut in a device's squared error against static; harmed is over 1% worse.",
+      (arm) => ({
+        ...accuracyOf(arm),
+        pooledPercent: arm.benefit.pooled,
+        worstPercent: arm.benefit.worst,
+        cvRmsePercent: arm.cvRmse,
+        nmbePercent: arm.nmbe,
+      }),
+    ),
+    table("On a device: the largest memory, and mean updates and staleness.", (arm) => ({
+      runs: formatFirmware(arm.firmware),
+      ramBytes: arm.ramBytes,
+      stateBytes: arm.stateBytes,
+      flashBytes: arm.flashBytes,
+      updates: `${arm.updates.toFixed(0)} (${(100 * arm.updateShare).toFixed(0)}%)`,
+      stalenessHours: arm.stalenessHours,
+      p95Hours: arm.stalenessP95Hours,
+      firstGapHours: arm.firstGapHours,
+    })),
+    table(`Modelled, not measured: one device over the test, ${hardware}.`, (arm) => ({
+      updateMilliseconds: arm.updateMilliseconds,
+      forecastMilliseconds: arm.forecastMilliseconds,
+      updateJoules: arm.energyJoules,
+      forecastJoules: arm.forecastEnergyJoules,
+      commissioningJoules: arm.commissioningEnergyJoules,
+    })),
+  ];
 }
 
 function formatMinutes(minutes: number): string {
@@ -67,24 +57,43 @@ function formatPeriod({ from, to, days }: Period): string {
   return `${from.slice(0, 10)} to ${to.slice(0, 10)}${days < YEAR_DAYS ? ` (${Math.floor(days)} days: less than a year)` : ""}`;
 }
 
-function describe({ setup, devices, excluded, synthetic }: Summary): string[] {
-  const { meters, intervalMinutes, budget } = setup;
-  const source = synthetic
-    ? `${countOf(meters, "synthetic meter")} (not real data)`
-    : `${countOf(meters, "meter")} from ${setup.files.join(", ")}`;
+/** The lines that say what was done in one cell. */
+function describe(setup: Setup): { data: string; task: string; dates: string } {
+  const { meters, devices, files, intervalMinutes, budget, classes } = setup;
+  const source =
+    files.length === 0
+      ? `${countOf(meters, "synthetic meter")} (not real data)`
+      : `${countOf(meters, "meter")} from ${files.join(", ")}`;
   const limit =
     budget.bytes === null
       ? "no memory budget"
       : `${formatBytes(budget.bytes)} of ${budget.counts === "ram" ? "RAM" : "state"}`;
-  const flash = budget.flashBytes === null ? "" : ` and ${formatBytes(budget.flashBytes)} of flash`;
-  return [
-    `${source}${devices < meters ? `, on ${countOf(devices, "device")}` : ""}${excluded.length ? `; ${excluded.length} more excluded` : ""}. One reading every ${formatMinutes(intervalMinutes)}.`,
-    `${setup.model} forecasts the next ${formatMinutes(setup.horizon * intervalMinutes)} from the last ${formatMinutes(setup.lookback * intervalMinutes)}, with ${limit}${flash}${setup.rules === "paper" ? ", under the paper's rules" : ""}.`,
-    `Trained on ${formatPeriod(setup.training)}; tested on ${formatPeriod(setup.test)}.`,
+  const terms = [
+    `${setup.model} forecasts the next ${formatMinutes(setup.horizon * intervalMinutes)} from the last ${formatMinutes(setup.lookback * intervalMinutes)}`,
+    `with ${classes.length > 0 ? `the hardware classes ${classes.join(", ")}` : limit}${budget.flashBytes === null ? "" : ` and ${formatBytes(budget.flashBytes)} of flash`}`,
+    ...(setup.rules === "paper" ? ["under the paper's rules"] : []),
+    ...(setup.filled === "real" ? ["taking filled readings as real"] : []),
   ];
+  return {
+    data: `${source}${devices < meters ? `, on ${countOf(devices, "device")}` : ""}. One reading every ${formatMinutes(intervalMinutes)}.`,
+    task: `${terms.join(", ")}.`,
+    dates: `Trained on ${formatPeriod(setup.training)}; tested on ${formatPeriod(setup.test)}.`,
+  };
 }
 
-function footnotes({ commissioning, engine, notes, arms, excluded }: Summary): string[] {
+function opening({ setup, cells }: Summary): string[] {
+  const byData = new Map<string, ReturnType<typeof describe>[]>();
+  for (const cell of cells.length > 0 ? cells : [setup])
+    byData.set(cell.data, [...(byData.get(cell.data) ?? []), describe(cell)]);
+  const lines = [...byData.values()].flatMap((own) =>
+    (["data", "task", "dates"] as const).flatMap((part) => [...new Set(own.map((one) => one[part]))]),
+  );
+  const seeds = new Set(cells.map(({ seed }) => seed)).size;
+  const pooled = `Figures pool ${cells.length} cells, with ${countOf(seeds, "seed")}; a count of devices is a mean over its cells. cells.csv has each apart.`;
+  return cells.length > 0 ? [...lines, pooled] : lines;
+}
+
+function footnotes({ commissioning, engine, notes, excluded }: Summary): string[] {
   const hidden = excluded.length - MOST_EXCLUSIONS_SHOWN;
   return [
     ...(commissioning
@@ -94,36 +103,22 @@ function footnotes({ commissioning, engine, notes, arms, excluded }: Summary): s
       : []),
     ...(engine.backend ? [`Commissioned on TensorFlow.js, back end ${engine.backend}, device ${engine.device}.`] : []),
     ...notes,
-    ...arms
-      .filter(({ resets }) => resets > 0)
-      .map(
-        ({ name, resets }) =>
-          `In ${name}, a device diverged and returned to its checkpoint ${countOf(resets, "time")}.`,
-      ),
     ...excluded.slice(0, MOST_EXCLUSIONS_SHOWN).map(({ id, reason }) => `Excluded ${JSON.stringify(id)}: ${reason}.`),
     ...(hidden > 0 ? [`summary.json lists the other ${hidden} excluded.`] : []),
   ];
 }
 
-export function renderSummary(summary: Summary): string {
-  const { arms, setup, timing } = summary;
-  const { watts, operationsPerSecond } = setup.profile;
+/** `everyMeasure` shows the arms in full, before the summary's own tables. */
+export function renderSummary(summary: Summary, everyMeasure: boolean): string {
+  const { timing } = summary;
   const cached = timing.cachedWarmups > 0 ? `, with ${countOf(timing.cachedWarmups, "warmup")} from the cache` : "";
   return printable(
     [
-      describe(summary).map(wrap).join("\n"),
+      opening(summary).map(wrap).join("\n"),
       wrap(summary.answer),
-      table(
-        "Accuracy. Benefit is the median cut in a device's squared error against static; harmed is over 1% worse.",
-        ACCURACY,
-        arms,
-      ),
-      table("On a device: the largest memory, and mean updates and staleness.", DEVICE, arms),
-      table(
-        `Modelled, not measured: one device over the test, at ${watts} W and ${operationsPerSecond / 1e6} MFLOP/s.`,
-        COSTS,
-        arms,
-      ),
+      ...[...(everyMeasure ? armTables(summary) : []), ...summary.tables]
+        .filter(({ rows }) => rows.length > 0)
+        .map(renderTable),
       [
         ...footnotes(summary).map(wrap),
         `Done in ${timing.seconds.toFixed(1)} s${cached}. Results are in ${summary.folder}`,

@@ -24,8 +24,8 @@ function firstPresent(readings: Float64Array): number {
 }
 
 /** The paper fills gaps beforehand, and then takes every value as real. Changes `readings`. */
-function underRules(readings: Float64Array, { rules }: Protocol): Float64Array {
-  if (rules !== "paper") return readings;
+function underRules(readings: Float64Array, { filled }: Protocol): Float64Array {
+  if (filled !== "real") return readings;
   let last = readings[firstPresent(readings)] ?? Number.NaN;
   for (let step = 0; step < readings.length; step++) {
     if (Number.isNaN(readings[step])) readings[step] = last;

@@ -1,32 +1,35 @@
 // What a device's budget lets it run.
-import { InputError } from "../datasets/input-error.ts";
 import { type Budget, shortfall } from "../meter-agent/budget.ts";
 import type { Adaptation } from "../meter-agent/engines/trainer.ts";
-import { adaptationShortfall, adaptationsFor, designOf, type Firmware, type Wish } from "../meter-agent/firmware.ts";
+import { adaptationsFor, designOf, type Firmware, type Wish } from "../meter-agent/firmware.ts";
 import type { Shape } from "../meter-agent/models/model.ts";
+import type { Schedule } from "../meter-agent/schedules.ts";
 
 export type Deployment =
   { level: "adaptive"; adaptation: Adaptation } | { level: "static" | "undeployable"; reason: string };
+
+export type Candidates = { model: string; wish: Wish; schedule: Schedule };
 
 export function firmwareShortfall(firmware: Firmware, shape: Shape, budget: Budget): string | undefined {
   return shortfall(designOf(firmware, shape).needs, budget);
 }
 
-/** The first way of adapting that fits, else the frozen model, else nothing. A fixed choice that does not fit is an error. */
-export function deploy(model: string, shape: Shape, wish: Wish, budget: Budget): Deployment {
-  let problem = "";
-  for (const adaptation of adaptationsFor(model, wish)) {
-    const lack = adaptationShortfall(model, shape, adaptation, budget);
-    if (!lack) return { level: "adaptive", adaptation };
-    problem = `${model} with ${adaptation.subset} and ${adaptation.optimizer} ${lack}`;
+/** In the order that they are tried. No rate changes what they need. */
+export function firmwaresOf({ model, wish, schedule }: Candidates): Firmware[] {
+  const adaptive = adaptationsFor(model, wish).map(
+    (adaptation): Firmware => ({ kind: "adaptive", model, adaptation, rate: 0, schedule }),
+  );
+  return [...adaptive, { kind: "static", model }];
+}
+
+/** The first way of adapting that fits, else the frozen model, else nothing. */
+export function deploy(candidates: Candidates, shape: Shape, budget: Budget): Deployment {
+  let reason = "";
+  for (const firmware of firmwaresOf(candidates)) {
+    const lack = firmwareShortfall(firmware, shape, budget);
+    const adaptation = firmware.kind === "adaptive" ? firmware.adaptation : undefined;
+    if (!lack) return adaptation ? { level: "adaptive", adaptation } : { level: "static", reason };
+    reason = `${candidates.model} ${adaptation ? `with ${adaptation.subset} and ${adaptation.optimizer}` : "frozen"} ${lack}`;
   }
-  if (wish.subset !== "auto" || wish.optimizer !== "auto") {
-    throw new InputError(
-      `The choice of --adapt and --optimizer does not fit: ${problem}. Raise --budget or --flash, or leave both on auto.`,
-    );
-  }
-  const lack = firmwareShortfall({ kind: "static", model }, shape, budget);
-  return lack
-    ? { level: "undeployable", reason: `even frozen, ${model} ${lack}` }
-    : { level: "static", reason: problem };
+  return { level: "undeployable", reason };
 }

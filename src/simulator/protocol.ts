@@ -4,7 +4,13 @@ import type { TrainingSeries } from "../meter-agent/engines/trainer.ts";
 import type { Shape } from "../meter-agent/models/model.ts";
 
 /** What every device of a run shares. `interval` is in milliseconds; `lookback` and `horizon` are steps. */
-export type Protocol = { rules: "default" | "paper"; interval: number; lookback: number; horizon: number };
+export type Protocol = {
+  rules: "default" | "paper";
+  filled: "missing" | "real";
+  interval: number;
+  lookback: number;
+  horizon: number;
+};
 
 /** A device's readings from its first real one on, one array for each channel, cut at the drift start. */
 export type History = Float64Array[];
@@ -21,7 +27,7 @@ export function stepsInDay({ interval }: Protocol): number {
 }
 
 export function stuckAfter(protocol: Protocol): number | null {
-  return protocol.rules === "paper" ? null : Math.max(FEWEST_READINGS_STUCK, stepsInDay(protocol));
+  return protocol.filled === "real" ? null : Math.max(FEWEST_READINGS_STUCK, stepsInDay(protocol));
 }
 
 function trainEnd(driftStart: number): number {

@@ -2,7 +2,8 @@
 import { planFor, updateOperations } from "../meter-agent/engines/simd/plan.ts";
 import type { Adaptation, Engine, Lane, Training, TrainingSeries } from "../meter-agent/engines/trainer.ts";
 import { meanError } from "../meter-agent/loss.ts";
-import { followSchedule, type Schedule } from "../meter-agent/schedules.ts";
+import { followSchedule } from "../meter-agent/registry.ts";
+import type { Schedule } from "../meter-agent/schedules.ts";
 import { type Protocol, rehearsalOrigins, shapeOf } from "./protocol.ts";
 
 export type RehearsalSpec = { protocol: Protocol; model: string; adaptation: Adaptation; schedule: Schedule };
@@ -70,10 +71,4 @@ export async function rehearse(
     const error = meanError(sums);
     return { error: Number.isFinite(error) ? error : null, updates, operations };
   });
-}
-
-/** The rate with the lowest error, and the earlier of a tie. Undefined if all diverged. */
-export function bestRate(rates: number[], results: RehearsalResult[]): number | undefined {
-  const lowest = Math.min(...results.map(({ error }) => error ?? Number.POSITIVE_INFINITY));
-  return rates.find((_, index) => results[index].error === lowest);
 }

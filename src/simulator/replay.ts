@@ -1,15 +1,15 @@
-// The one loop that owns time: it alone decides when an agent sees a reading.
-import { Agent } from "../meter-agent/agent.ts";
-import { type Budget, type Footprint, footprintOf } from "../meter-agent/budget.ts";
-import { designOf, type Firmware } from "../meter-agent/firmware.ts";
+// The one loop that owns time: it alone decides when a device sees a reading.
+import { type Footprint, footprintOf } from "../meter-agent/budget.ts";
+import { designOf } from "../meter-agent/firmware.ts";
 import { trainedTargets } from "../meter-agent/series.ts";
 import type { Checkpoint } from "../meter-agent/snapshot.ts";
-import { newestReal, originsBetween, type Protocol, shapeOf, stuckAfter } from "./protocol.ts";
+import { type DriverSpec, driverOf } from "./drivers.ts";
+import { newestReal, shapeOf } from "./protocol.ts";
 import { type Accuracy, Scorer, type Truth } from "./scorer.ts";
 import { type Staleness, StalenessMeter } from "./staleness.ts";
 
 /** `newestTrained` is the step of the newest reading that the checkpoint was trained on. */
-export type StreamSpec = { protocol: Protocol; firmware: Firmware; budget: Budget; newestTrained: number };
+export type StreamSpec = DriverSpec & { newestTrained: number };
 
 export type StreamResult = Accuracy & {
   footprint: Footprint;
@@ -30,68 +30,54 @@ export type StreamResult = Accuracy & {
 export function replay(
   truth: Truth,
   checkpoint: Checkpoint | null,
-  { protocol, firmware, budget, newestTrained: commissioned }: StreamSpec,
+  spec: StreamSpec,
   onForecast?: (origin: number, forecast: Float64Array) => void,
 ): { result: StreamResult; updateSeconds: number } {
-  const { channels, driftStart } = truth;
-  const shape = shapeOf(protocol, channels.length);
+  const { protocol, firmware, newestTrained: commissioned } = spec;
+  const shape = shapeOf(protocol, truth.channels.length);
   const { horizon } = shape;
-  const start = checkpoint ?? { shape, scales: truth.scales, weights: new Float32Array(0) };
-  const agent = new Agent(start, { firmware, budget, stuckAfter: stuckAfter(protocol) });
-
-  const readings = new Float64Array(channels.length);
-  function deliver(from: number, to: number): void {
-    for (let step = from; step < to; step++) {
-      for (let channel = 0; channel < channels.length; channel++) readings[channel] = channels[channel][step];
-      agent.push(readings);
-    }
-  }
-
-  const origins = originsBetween(driftStart, truth.length, horizon);
-  const forecast = new Float64Array(channels.length * horizon);
+  const forecast = new Float64Array(shape.channels * horizon);
   const scorer = new Scorer(truth);
   const staleness = new StalenessMeter(truth);
   const isTrained = (position: number): boolean => trainedTargets(truth.real, position, shape) > 0;
+  const counts = { windows: 0, updates: 0, resets: 0, updateOperations: 0 };
   let newest = commissioned;
-  let resets = 0;
-  let updates = 0;
-  let updateOperations = 0;
   let updateSeconds = 0;
+
+  const device = driverOf(truth, checkpoint ?? { shape, scales: truth.scales, weights: new Float32Array(0) }, spec);
   try {
-    deliver(0, driftStart);
-    for (const origin of origins) {
-      agent.forecast(forecast);
-      if (agent.resets > resets) newest = commissioned;
-      resets = agent.resets;
+    for (let origin = truth.driftStart; origin + horizon <= truth.length; origin += device.stride) {
+      device.forecast(origin, forecast);
+      if (device.resets() > counts.resets) newest = commissioned;
+      counts.resets = device.resets();
+      counts.windows++;
       // The naive forecast is as fresh as the readings that it repeats.
       if (firmware.kind === "naive") newest = newestReal(truth, origin, 0, () => true);
       onForecast?.(origin, forecast);
       scorer.add(origin, forecast);
       staleness.add(origin, horizon, newest);
 
-      deliver(origin, origin + horizon);
+      device.wait(origin);
       const began = performance.now();
-      const operations = agent.learn();
+      const operations = device.learn(origin);
       if (operations === 0) continue;
       updateSeconds += (performance.now() - began) / 1000;
-      updates++;
-      updateOperations += operations;
-      newest = newestReal(truth, origin, horizon, isTrained);
+      counts.updates++;
+      counts.updateOperations += operations;
+      newest = newestReal(truth, origin - device.lag, horizon, isTrained);
     }
+    counts.resets = device.resets();
   } finally {
-    agent.release();
+    device.release();
   }
 
   const design = designOf(firmware, shape);
   const result = {
     ...scorer.accuracy(),
+    ...counts,
     footprint: footprintOf(design.needs),
     staleness: staleness.result(protocol.interval),
-    windows: origins.length,
-    updates,
-    resets: agent.resets,
     operationsEach: { forecast: design.forecastOperations, update: design.updateOperations },
-    updateOperations,
   };
   return { result, updateSeconds };
 }

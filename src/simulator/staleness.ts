@@ -6,7 +6,7 @@ export type Staleness = { meanHours: number; p95Hours: number; firstGapHours: nu
 
 export class StalenessMeter {
   readonly #truth: Truth;
-  /** How many scored steps were each number of steps stale. */
+  /** How many scored steps were each number of steps stale. One that was itself trained on is 0. */
   readonly #counts: Int32Array;
   #firstGap: number | undefined;
 
@@ -22,7 +22,8 @@ export class StalenessMeter {
     }
     const { real, length } = this.#truth;
     for (let start = 0; start < real.length; start += length) {
-      for (let step = origin; step < origin + horizon; step++) this.#counts[step - newestTrained] += real[start + step];
+      for (let step = origin; step < origin + horizon; step++)
+        this.#counts[Math.max(0, step - newestTrained)] += real[start + step];
     }
   }
 

@@ -21,22 +21,32 @@ const BATCH = 32;
 const RATE = 1e-3;
 const PATIENCE = { default: 2, paper: Number.POSITIVE_INFINITY };
 const FEWEST_VALIDATION_WINDOWS = 10;
-const UNTUNED_STEPS = 2000;
+export const UNTUNED_STEPS = 2000;
 /** A run of steps is bounded by this, so that progress is heard and sockets stay alive. */
 const OPERATIONS_IN_A_RUN = 2e9;
 
-export type WarmupSpec = { protocol: Protocol; model: string; seed: number; lastMilestone: number };
+/** To keep `all` checkpoints is also never to stop early. */
+export type WarmupSpec = {
+  protocol: Protocol;
+  model: string;
+  seed: number;
+  milestones: number[];
+  keep: "best" | "all";
+};
+
+export function milestonesTo(last: number, usual = MILESTONES): number[] {
+  return [...usual.filter((steps) => steps < last), last];
+}
 
 export type WarmupResult = {
-  /** Of the checkpoint kept. */
+  /** Of the checkpoint that validation picks. */
   steps: number;
-  /** The validation error at each milestone reached; null where it has none. */
-  curve: { steps: number; error: number | null }[];
+  /** The validation error at each milestone reached; null where it has none. `operations` are all those spent by then. */
+  curve: { steps: number; error: number | null; operations: number }[];
   /** Whether it has the validation windows to choose a warmup length and a rate. */
   canTune: boolean;
   /** The step of the newest reading that warmup could train on. */
   newestTrained: number;
-  operations: number;
   peakBytes: number;
 };
 
@@ -44,7 +54,8 @@ type Candidate = Prepared & {
   origins: Int32Array;
   validation: Int32Array;
   random: Random;
-  best: Weights;
+  /** By steps. Those that are not wanted are dropped as they are passed. */
+  checkpoints: Map<number, Weights>;
   lowest: number;
   misses: number;
   result: WarmupResult;
@@ -60,16 +71,26 @@ function drawOrigins({ origins, random }: Candidate, steps: number): Int32Array 
   return drawn;
 }
 
-/** Records a milestone, and says whether the device goes on. */
-function judge(device: Candidate, steps: number, error: number, weights: Weights, protocol: Protocol): boolean {
-  const { result } = device;
-  result.curve.push({ steps, error: Number.isFinite(error) ? error : null });
-  if (result.canTune && !(error < device.lowest)) return ++device.misses < PATIENCE[protocol.rules];
-  device.best = weights;
-  device.lowest = error;
-  device.misses = 0;
-  result.steps = steps;
-  return result.canTune || steps < UNTUNED_STEPS;
+/** Takes in a milestone, and says whether the device goes on. */
+function judge(
+  device: Candidate,
+  steps: number,
+  error: number,
+  weights: Weights,
+  { protocol, keep }: WarmupSpec,
+): boolean {
+  const { result, checkpoints } = device;
+  const better = result.canTune ? error < device.lowest : steps <= UNTUNED_STEPS;
+  if (better || result.steps === 0) {
+    if (keep === "best") checkpoints.clear();
+    device.lowest = Number.isFinite(error) ? error : Number.POSITIVE_INFINITY;
+    device.misses = 0;
+    result.steps = steps;
+  } else {
+    device.misses++;
+  }
+  if (keep === "all" || result.steps === steps) checkpoints.set(steps, weights);
+  return keep === "all" || (result.canTune ? device.misses < PATIENCE[protocol.rules] : steps < UNTUNED_STEPS);
 }
 
 /** All `devices` have one number of channels. `onProgress` is told the share of the longest warmup that is done. */
@@ -78,8 +99,8 @@ export async function warmUp(
   devices: (Prepared & { id: string })[],
   spec: WarmupSpec,
   onProgress: (share: number) => Promise<void>,
-): Promise<{ result: WarmupResult; checkpoint: Checkpoint }[]> {
-  const { protocol, model, seed, lastMilestone } = spec;
+): Promise<{ result: WarmupResult; checkpoints: Map<number, Checkpoint> }[]> {
+  const { protocol, model, seed, milestones } = spec;
   const training = warmupTraining(spec, devices[0].scales.length);
   const { shape } = training;
   const own = planFor({ ...training, rows: 1 });
@@ -89,7 +110,6 @@ export async function warmUp(
     const { series } = device;
     const origins = trainingOrigins(series, protocol);
     const validation = validationOrigins(series.length, protocol);
-    const best = initialWeights(own.graph, randomStream(seed, device.id, "weights"));
     const result: WarmupResult = {
       steps: 0,
       curve: [],
@@ -100,33 +120,51 @@ export async function warmUp(
         shape.horizon,
         (position) => series.trained[position] > 0,
       ),
-      operations: 0,
-      peakBytes: footprintOf(own.needs).ramBytes + best.byteLength + series.values.byteLength + series.real.byteLength,
+      peakBytes:
+        footprintOf(own.needs).ramBytes + 4 * own.graph.parameters + series.values.byteLength + series.real.byteLength,
     };
     const random = randomStream(seed, device.id, "batches");
-    return { ...device, origins, validation, random, best, lowest: Number.POSITIVE_INFINITY, misses: 0, result };
+    return {
+      ...device,
+      origins,
+      validation,
+      random,
+      checkpoints: new Map(),
+      lowest: Number.POSITIVE_INFINITY,
+      misses: 0,
+      result,
+    };
   });
 
   const trainer = engine.open(
     training,
-    candidates.map(({ series, best }) => ({ series, weights: best, rate: RATE })),
+    devices.map(({ id, series }) => ({
+      series,
+      weights: initialWeights(own.graph, randomStream(seed, id, "weights")),
+      rate: RATE,
+    })),
   );
   try {
     let stack = candidates;
     let done = 0;
-    for (const milestone of [...MILESTONES.filter((steps) => steps < lastMilestone), lastMilestone]) {
+    for (const milestone of milestones) {
       while (done < milestone) {
         const longestRun = Math.ceil(OPERATIONS_IN_A_RUN / (stack.length * Math.max(stepOperations, 1e6)));
         const steps = Math.min(longestRun, milestone - done);
         await trainer.train(stack.map((device) => drawOrigins(device, steps)));
         done += steps;
-        await onProgress(done / lastMilestone);
+        await onProgress(done / milestones[milestones.length - 1]);
       }
       const sums = await trainer.score(stack.map(({ validation }) => validation));
       const weights = await trainer.weights();
-      const goesOn = stack.map((device, lane) =>
-        judge(device, milestone, meanError(sums[lane]), weights[lane], protocol),
-      );
+      const goesOn = stack.map((device, lane) => {
+        const { curve, canTune } = device.result;
+        const error = meanError(sums[lane]);
+        const validations = canTune ? (curve.length + 1) * device.validation.length * shape.channels : 0;
+        const operations = milestone * stepOperations + validations * own.operations.forward;
+        curve.push({ steps: milestone, error: Number.isFinite(error) ? error : null, operations });
+        return judge(device, milestone, error, weights[lane], spec);
+      });
       trainer.keep(goesOn);
       stack = stack.filter((_, lane) => goesOn[lane]);
       if (stack.length === 0) break;
@@ -135,10 +173,8 @@ export async function warmUp(
     trainer.close();
   }
 
-  return candidates.map(({ result, validation, scales, best }) => {
-    const validations = result.canTune ? result.curve.length * validation.length * shape.channels : 0;
-    const operations =
-      result.curve[result.curve.length - 1].steps * stepOperations + validations * own.operations.forward;
-    return { result: { ...result, operations }, checkpoint: { model, shape, scales, weights: best } };
-  });
+  return candidates.map(({ result, scales, checkpoints }) => ({
+    result,
+    checkpoints: new Map([...checkpoints].map(([steps, weights]) => [steps, { model, shape, scales, weights }])),
+  }));
 }

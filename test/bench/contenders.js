@@ -21,9 +21,9 @@ export function findPython(named) {
   process.exit(2);
 }
 
-function run(command, words) {
+function run(command, words, env = process.env) {
   console.error(`Running ${[command, ...words].join(" ")}`);
-  return JSON.parse(execFileSync(command, words, { stdio: ["ignore", "pipe", "pipe"], maxBuffer: 1e8 }));
+  return JSON.parse(execFileSync(command, words, { env, stdio: ["ignore", "pipe", "pipe"], maxBuffer: 1e8 }));
 }
 
 /** By the baseline's own clock, which leaves out starting Python and importing PyTorch. */
@@ -32,16 +32,15 @@ export function baseline(python, words) {
 }
 
 /** The whole command by the wall clock, from the launcher that `npm start` calls. */
-export function meterfleet(folder, words) {
-  const own = ["--no-cache", "--json", "--out", mkdtempSync(join(folder, "run-"))];
+export function meterfleet(folder, words, command = ["run"], cache = false) {
+  const own = [...(cache ? [] : ["--no-cache"]), "--json", "--out", mkdtempSync(join(folder, "run-"))];
+  const env = { ...process.env, METERFLEET_CACHE: join(folder, "cache") };
   const began = performance.now();
-  const { arms, engine, timing } = run(process.execPath, [
-    join(ROOT, "scripts/launch.js"),
-    "start",
-    "run",
-    ...words,
-    ...own,
-  ]);
+  const { arms, engine, timing } = run(
+    process.execPath,
+    [join(ROOT, "scripts/launch.js"), "start", ...command, ...words, ...own],
+    env,
+  );
   const seconds = (performance.now() - began) / 1000;
   return {
     seconds,

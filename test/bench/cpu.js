@@ -34,3 +34,19 @@ export function benchPatchtst(bench) {
     [PAPER, budgeted, [...budgeted, "--budget-counts", "ram"]],
   );
 }
+
+/** The two fleet studies with their warmups cached, against the run that caches them. */
+export function benchStudies({ folder, fleetFile }) {
+  const timed = (...command) => meterfleet(folder, [fleetFile], command, true).seconds;
+  const first = timed("run");
+  const row = (seconds) => ({
+    seconds: Number(seconds.toFixed(1)),
+    "share of a run": Number((seconds / first).toFixed(2)),
+  });
+  console.log(`\n${basename(fleetFile)}`);
+  console.table({
+    "run, uncached": row(first),
+    "study tuning": row(timed("study", "tuning")),
+    "study budget": row(timed("study", "budget")),
+  });
+}

@@ -4,10 +4,10 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { findPython, syntheticFile } from "./contenders.js";
-import { benchDlinear, benchPatchtst } from "./cpu.js";
+import { benchDlinear, benchPatchtst, benchStudies } from "./cpu.js";
 import { benchGpu } from "./gpu.js";
 
-const CASES = { dlinear: benchDlinear, patchtst: benchPatchtst, gpu: benchGpu };
+const CASES = { dlinear: benchDlinear, patchtst: benchPatchtst, studies: benchStudies, gpu: benchGpu };
 
 const { values: given, positionals } = parseArgs({
   allowPositionals: true,
@@ -19,7 +19,7 @@ const { values: given, positionals } = parseArgs({
     meters: { type: "string", default: "240" },
   },
 });
-const names = positionals.length > 0 ? positionals : ["dlinear", "patchtst"];
+const names = positionals.length > 0 ? positionals : ["dlinear", "studies", "patchtst"];
 if (!names.every((name) => name in CASES)) {
   console.error(`The cases are ${Object.keys(CASES).join(", ")}.`);
   process.exit(2);

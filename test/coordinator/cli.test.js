@@ -2,18 +2,15 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { flagOf, OPTIONS } from "../../src/coordinator/scenario/options.ts";
+import { flagOf, optionTable, SWITCHES } from "../../src/coordinator/scenario/options.ts";
 import { parseScenario } from "../../src/coordinator/scenario/scenario.ts";
+import { LAUNCH, launcher, ROOT } from "../support/command.js";
 import { csvOf, meter, scratch } from "../support/meters.js";
 import { readRun } from "../support/runs.js";
 
 const { folder, path, write } = scratch();
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const LAUNCH = [join(ROOT, "scripts/launch.js"), "start"];
-const env = { ...process.env, INIT_CWD: folder, METERFLEET_CACHE: path("cache"), TZ: "America/New_York" };
-const start = (...words) => spawnSync(process.execPath, [...LAUNCH, ...words], { env, encoding: "utf8" });
+const { env, start } = launcher(folder);
 const GOOD = write(csvOf({ a: meter("a", 4000) }));
 
 test("with no file it runs a synthetic fleet, says so, and keeps it in runs/ where it was called", () => {
@@ -67,7 +64,7 @@ describe("bad input gets its cause and exit status 2", () => {
     ["--horizon is not a whole number", [GOOD, "--horizon", "90min"]],
     ["--drift-start 2030-01-01 00:00 is not inside", [GOOD, "--drift-start", "2030-01-01"]],
     ["--device site needs", [GOOD, "--device", "site"]],
-    ["need --engine tfjs", [GOOD, "--backend", "wasm"]],
+    ["needs --engine tfjs", [GOOD, "--backend", "wasm"]],
     ["never overwritten", [GOOD, "--out", folder]],
   ])("%s", (cause, words) => {
     const { status, stdout, stderr } = start("run", ...words);
@@ -121,12 +118,16 @@ test("Ctrl-C stops a run at once, and its folder says so", async () => {
 });
 
 test("the help and the manual have every option", () => {
-  const { status, stdout } = start("run", "--help");
+  const helps = new Map(
+    ["run", "budget", "frontier"].map((name) => [
+      name,
+      start(...(name === "run" ? [] : ["study"]), name, "--help").stdout,
+    ]),
+  );
   const manual = readFileSync(join(ROOT, "docs/options.md"), "utf8");
-  expect(status).toBe(0);
-  for (const flag of [...Object.keys(OPTIONS).map(flagOf), "--out", "--no-cache", "--json"]) {
-    expect(stdout).toContain(`${flag} `);
-    expect(manual).toContain(`\`${flag}`);
+  for (const [name, { only = "run" }] of Object.entries({ ...optionTable(), ...SWITCHES, scenario: {}, plugin: {} })) {
+    expect(helps.get(only)).toContain(`${flagOf(name)} `);
+    expect(manual).toContain(`\`${flagOf(name)}`);
   }
 });
 
@@ -143,7 +144,7 @@ describe("options", () => {
     ],
     [
       { schedule: "drift:1.5", rates: "0.1, 1e-3" },
-      { schedule: { drift: 1.5 }, rates: [0.001, 0.1] },
+      { schedule: { name: "drift", parameter: 1.5 }, rates: [0.1, 0.001] },
     ],
     [{ to: "2016-01-31" }, { to: Date.UTC(2016, 1, 1) }],
     [

@@ -26,8 +26,15 @@ beforeAll(async () => {
 });
 
 test("a run has a row for each device and arm, and its summary is made of them", () => {
-  expect(usual.summary.arms.map(({ name }) => name)).toEqual(["naive", "static", "shared", "tuned", "weekly"]);
-  expect(usual.rows).toHaveLength(20);
+  expect(usual.summary.arms.map(({ name }) => name)).toEqual([
+    "naive",
+    "static",
+    "shared",
+    "pooled",
+    "tuned",
+    "weekly",
+  ]);
+  expect(usual.rows).toHaveLength(24);
   const errors = (arm) => usual.rows.filter((row) => row.arm === arm).map(({ mse }) => mse);
   const benefits = errors("tuned")
     .map((mse, at) => 100 * (1 - mse / errors("static")[at]))
@@ -72,7 +79,10 @@ test("multiplying the test half by 1,000 changes nothing in commissioning", asyn
 test("a meter gets the same result alone as in a fleet, even from a file that starts later", async () => {
   const alone = write(csvOf({ Bee_shop_Di: METERS.Bee_shop_Di.subarray(130) }, { start: START + 130 * HOUR }));
   const { rows } = await run({ files: [alone], driftStart: new Date(START + 1500 * HOUR).toISOString() });
-  expect(rows).toEqual(rowsOf(usual, (device) => device === "Bee_shop_Di"));
+  // The pooled arm is the one that depends on the others, by design.
+  const own = (all) => all.filter(({ device, arm }) => device === "Bee_shop_Di" && arm !== "pooled");
+  expect(own(rows)).toHaveLength(5);
+  expect(own(rows)).toEqual(own(usual.rows));
 });
 
 test("1, 2 and 4 workers give one digest, as does another order of columns; another seed does not", async () => {
@@ -85,7 +95,7 @@ test("1, 2 and 4 workers give one digest, as does another order of columns; anot
 
 test.each([1000, 1e-6, 3.412])("a change of unit by %f changes no benefit", async (factor) => {
   const { rows } = await run({ files: [fileOf((readings) => readings.map((reading) => factor * reading))] });
-  expect(rows).toHaveLength(20);
+  expect(rows).toHaveLength(24);
   for (const [at, { benefit }] of rows.entries()) expect(benefit).toBeCloseTo(usual.rows[at].benefit, 4);
 });
 
@@ -154,7 +164,7 @@ describe("with too small a budget", () => {
 
 test("a device that cannot tune takes the shared rate, and the results say so", async () => {
   const result = await run({ files: [write(csvOf({ a: meter("a").fill(_, 1250, 1500) }))], sharedRate: 0.002 });
-  expect(result.rows.find(({ arm }) => arm === "tuned")).toMatchObject({ rate: 0.002, rateRehearsed: false });
+  expect(result.rows.find(({ arm }) => arm === "tuned")).toMatchObject({ rate: 0.002, rateFrom: "fixed" });
   expect(result.summary.notes[0]).toContain("1 device not tuned");
 });
 
@@ -172,7 +182,7 @@ describe("the cache", () => {
     const folder = path();
     vi.stubEnv("METERFLEET_CACHE", folder);
     const cached = async (written, cache = true) => {
-      const { summary } = await run(written, { cache });
+      const { summary } = await run({ ...written, noCache: !cache });
       return [summary.timing.cachedWarmups, summary.digest === usual.summary.digest];
     };
     expect(await cached()).toEqual([0, true]);
@@ -192,7 +202,7 @@ describe("the cache", () => {
     const folder = path();
     const cache = new Cache(folder, 2500);
     const keys = ["a", "b", "c"].map((letter) => letter.repeat(64));
-    for (const key of keys) await cache.put(key, { outcome: {}, snapshot: new Uint8Array(1000) });
+    for (const key of keys) await cache.put(key, { outcome: {}, snapshots: [new Uint8Array(1000)] });
     writeFileSync(join(folder, "mine.txt"), "x".repeat(9000));
     for (const key of [keys[1], keys[2], keys[0]]) {
       await new Promise((resolve) => setTimeout(resolve, 20));

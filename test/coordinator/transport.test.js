@@ -31,9 +31,9 @@ test("the server admits no agent without the run's token", async () => {
 test("a snapshot over 1 MB arrives whole, before its report", async () => {
   const heard = [];
   const hear = async (message) => heard.push(message);
-  const uplink = await join(await serve({ snapshot: hear, reports: hear }));
+  const uplink = await join(await serve({ blob: hear, reports: hear }));
   const snapshot = Buffer.alloc(3_000_000, "weights");
-  uplink.outcome(KEY, { steps: 1 }, snapshot);
+  uplink.outcome(KEY, { steps: 1 }, [snapshot]);
   await uplink.flush();
   expect(snapshot.equals(heard[0])).toBe(true);
   expect(heard[1]).toEqual([{ key: KEY, outcome: { steps: 1 } }]);

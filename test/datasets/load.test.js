@@ -21,6 +21,7 @@ describe("a wide file reads the same", () => {
   test.each([
     ["as it is", CLEAN],
     ["with a byte order mark and CRLF", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
+    ["with mixed line ends", CLEAN.replace("\n", "\r\n").replace("0\n", "0\r")],
     ["with semicolons", CLEAN.replaceAll(",", ";")],
     ["with tabs", CLEAN.replaceAll(",", "\t")],
     ["quoted and padded", CLEAN.replace(/[^,\n]+/g, '" $& "')],

@@ -4,7 +4,7 @@ import { footprintOf, UNLIMITED } from "../../src/meter-agent/budget.ts";
 import { condition, realReadings, scaleOf } from "../../src/meter-agent/conditioner.ts";
 import { Arena, BudgetExceeded } from "../../src/meter-agent/engines/simd/arena.ts";
 import { designOf } from "../../src/meter-agent/firmware.ts";
-import { followSchedule } from "../../src/meter-agent/schedules.ts";
+import { followSchedule } from "../../src/meter-agent/registry.ts";
 import { trainedTargets, trainedTargetsTable } from "../../src/meter-agent/series.ts";
 import { decodeSnapshot, encodeSnapshot } from "../../src/meter-agent/snapshot.ts";
 import { meter } from "../support/meters.js";
@@ -18,7 +18,7 @@ const adaptive = (optimizer, rate) => ({
   model: "dlinear",
   adaptation: { subset: "full", optimizer },
   rate,
-  schedule: { every: 1 },
+  schedule: { name: "every", parameter: 1 },
 });
 const start = (firmware, budget = UNLIMITED) => new Agent(checkpoint, { firmware, budget, stuckAfter: 24 });
 
@@ -130,12 +130,18 @@ describe("the conditioner", () => {
 
 describe("schedules", () => {
   test("every:K counts empty windows too", () => {
-    expect([1, _, 1, 1, 1].map(followSchedule({ every: 2 }))).toEqual([true, false, true, false, true]);
+    expect([1, _, 1, 1, 1].map(followSchedule({ name: "every", parameter: 2 }))).toEqual([
+      true,
+      false,
+      true,
+      false,
+      true,
+    ]);
   });
 
   test("drift:T is seeded by the first real window, and an empty one leaves its average alone", () => {
     // The average goes 1, 1.04, 1.096.
-    expect([_, 1, 1.4, _, 1.6, 1.6].map(followSchedule({ drift: 1.5 }))).toEqual([
+    expect([_, 1, 1.4, _, 1.6, 1.6].map(followSchedule({ name: "drift", parameter: 1.5 }))).toEqual([
       false,
       true,
       false,

@@ -1,8 +1,7 @@
 // What every engine must do. Expected values come from PyTorch, from arithmetic written out here, or from slopes.
 import { beforeAll, describe, expect, test } from "vitest";
 import { condition } from "../../src/meter-agent/conditioner.ts";
-import { models, optimizers } from "../../src/meter-agent/registry.ts";
-import { followSchedule } from "../../src/meter-agent/schedules.ts";
+import { followSchedule, models, optimizers } from "../../src/meter-agent/registry.ts";
 import { trainedTargetsTable } from "../../src/meter-agent/series.ts";
 import { prepare } from "../../src/simulator/prepare.ts";
 import { validationOrigins } from "../../src/simulator/protocol.ts";
@@ -139,6 +138,27 @@ function stacks(engineOf) {
           expectRelative(together.sums[0].squared, (await trainer.score([lane.origins]))[0].squared, 1e-4);
       });
     }
+  });
+
+  test("every operation of an optimizer gives what arithmetic does", async () => {
+    optimizers.all = {
+      state: [],
+      coefficients: (rate) => ({ rate }),
+      update: ({ add, sub, mul, div, min, max, sqrt, abs, sign }, { weight, rate }) => ({
+        weight: add(mul(sign(weight), sqrt(abs(weight))), div(sub(max(weight, rate), min(-0.02, weight)), 4)),
+      }),
+    };
+    const lane = { ...example("dlinear", shape, 1), rate: 0.03 };
+    lane.weights[0] = 0;
+    const training = { model: "dlinear", shape, adaptation: { subset: "full", optimizer: "all" }, batch: 1 };
+    const [after] = await withTrainer(engineOf(), training, [lane], (trainer) =>
+      trainer.train([lane.origins]).then(() => trainer.weights()),
+    );
+    delete optimizers.all;
+    const wanted = lane.weights.map(
+      (w) => Math.sign(w) * Math.sqrt(Math.abs(w)) + (Math.max(w, 0.03) - Math.min(-0.02, w)) / 4,
+    );
+    expect(distance(after, wanted)).toBeLessThan(1e-6);
   });
 
   test("a step with nothing to train on moves neither weights nor optimizer", async () => {

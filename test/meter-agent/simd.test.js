@@ -114,7 +114,8 @@ test("a network writes only to the bytes that it asked for, and reads nothing el
       own.values.set(series.values);
       own.real.set(series.real);
       const network = new Network(plan, arena, weights);
-      network.train(own, origins, origins.length, 7, 1e-3);
+      network.backward(own, origins, origins.length, 7);
+      network.update(1e-3);
       expect(network.weights().every(Number.isFinite)).toBe(true);
       expect(network.weights()).not.toEqual(weights);
       expect(padding.every((bytes) => bytes.every((byte) => byte === 0xff))).toBe(true);

@@ -49,7 +49,7 @@ function rebuild(expected) {
     ),
   );
   const mask = draw(target.length).map((value) => (value > -0.5 ? 1 : 0));
-  const protocol = { rules: "paper", interval: 3_600_000, lookback, horizon };
+  const protocol = { rules: "paper", filled: "real", interval: 3_600_000, lookback, horizon };
   const title = `${model} ${lookback}→${horizon} × ${channels}`;
   return { title, expected, model, shape, graph, protocol, weights, tensors, probes, input, target, mask, readings };
 }
@@ -90,5 +90,10 @@ export function settingsOf({
   threshold,
   order = "clean",
 }) {
-  return { adaptation: { subset, optimizer }, rate, schedule: threshold ? { drift: threshold } : { every }, order };
+  return {
+    adaptation: { subset, optimizer },
+    rate,
+    schedule: threshold ? { name: "drift", parameter: threshold } : { name: "every", parameter: every },
+    order,
+  };
 }

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { randomStream } from "../../src/datasets/random.ts";
 import { advance, NOT_STARTED, secondsLeft, shareDone } from "../../src/reports/live.ts";
-import { compareArms, summarizeArm } from "../../src/reports/results.ts";
-import { estimateMedian, median } from "../../src/reports/statistics.ts";
+import { versus } from "../../src/reports/phrases.ts";
+import { benefitOf, compareArms, summarizeArm } from "../../src/reports/results.ts";
+import { estimateMedian, interpolate, median, undominated } from "../../src/reports/statistics.ts";
 
 const stream = () => randomStream(0, "test", "statistics");
 
@@ -15,7 +16,7 @@ describe("the interval of a median", () => {
     );
     const { low, high } = estimateMedian(
       values,
-      values.map(() => null),
+      values.map((_, device) => ({ device, site: null })),
       stream(),
     );
     expect(low).toBeCloseTo(0.025 * medians[49] + 0.975 * medians[50], 9);
@@ -33,7 +34,11 @@ describe("the interval of a median", () => {
         ["bySite", sites],
         ["byDevice", sites.map(() => null)],
       ]) {
-        const { low, high } = estimateMedian(values, known, random);
+        const { low, high } = estimateMedian(
+          values,
+          known.map((site, device) => ({ device, site })),
+          random,
+        );
         if (low <= 0 && high >= 0) held[name]++;
       }
     }
@@ -41,8 +46,14 @@ describe("the interval of a median", () => {
     expect(held.byDevice).toBeLessThan(160);
   });
 
-  test("is null for five devices", () => {
-    expect(estimateMedian([1, 2, 3, 4, 9], Array(5).fill(null), stream())).toEqual({
+  test("is null for five devices, however often each is run", () => {
+    expect(
+      estimateMedian(
+        [1, 2, 3, 4, 9, 1, 2, 3, 4, 9],
+        Array.from({ length: 10 }, (_, at) => ({ device: at % 5, site: null })),
+        stream(),
+      ),
+    ).toEqual({
       median: 3,
       low: null,
       high: null,
@@ -51,26 +62,87 @@ describe("the interval of a median", () => {
 });
 
 describe("an arm", () => {
-  const results = (arm, errors) =>
-    errors.map((mse) => ({ arm, mse, site: null, runs: "static", cvRmse: null, nmbe: null }));
-  const baseline = results("static", [1, 1, 1, 10]);
+  const STATIC = [1, 1, 1, 10];
+  const results = (arm, errors, seed = 0) =>
+    errors.map((mse, device) => ({
+      device,
+      arm,
+      seed,
+      mse,
+      staticMse: STATIC[device],
+      benefit: benefitOf(mse, STATIC[device]),
+      site: null,
+    }));
   const tuned = results("tuned", [0.9, 1.005, 1.02, 5]);
 
   test("has the median and the pooled benefit, and counts as harmed only those over 1% worse", () => {
-    const { benefit, harmed, mse } = summarizeArm(tuned, baseline, stream());
-    expect(harmed).toBe(1);
+    const { benefit, harmed, mse, seeds } = summarizeArm(tuned, stream());
+    expect([harmed, seeds]).toEqual([1, null]);
     expect(mse).toBeCloseTo(7.925 / 4);
     expect(benefit.median).toBeCloseTo(4.75);
     expect(benefit.pooled).toBeCloseTo((100 * 5.075) / 13);
     expect(benefit.worst).toBeCloseTo(-2);
   });
 
-  test("is compared with another on paired differences", () => {
-    // The benefits differ by 5, 9.5, 8 and −10 points.
-    expect(
-      compareArms(tuned, results("shared", [0.95, 1.1, 1.1, 4]), baseline, stream()).difference.median,
-    ).toBeCloseTo(6.5);
+  test("over several seeds gives ranges, and the harm of one deployment", () => {
+    const { harmed, devices, seeds } = summarizeArm([...tuned, ...results("tuned", [0.5, 2, 2, 5], 1)], stream());
+    expect([harmed, devices]).toEqual([1.5, 4]);
+    expect(seeds.benefit[0]).toBeCloseTo(-25);
+    expect(seeds.mse[1]).toBeCloseTo(9.5 / 4);
   });
+
+  test("is compared with another on paired differences, with and without the ties", () => {
+    // The benefits differ by 5, 9.5, 8 and −10 points.
+    expect(compareArms(tuned, results("shared", [0.95, 1.1, 1.1, 4]), stream).difference.median).toBeCloseTo(6.5);
+    const { difference, differing, whereDifferent } = compareArms(
+      tuned,
+      results("pooled", [0.9, 1.005, 1.02, 4]),
+      stream,
+    );
+    expect([difference.median, differing, whereDifferent.median]).toEqual([0, 1, -10]);
+  });
+});
+
+test.each([
+  [{ median: 2, low: 1, high: 3 }, "is ahead of b by a median 2.0 points (95% interval 1.0 to 3.0)"],
+  [{ median: -2, low: -4, high: -1 }, "is behind b by a median 2.0 points (95% interval 1.0 to 4.0)"],
+  [{ median: 2, low: -1, high: 3 }, "is not clearly apart from b"],
+  [{ median: 2, low: null, high: null }, "differs from b by a median 2.0 points (too few devices"],
+  [null, "gives the same results as b"],
+])("a difference of %o is worded no more strongly than it is", (estimate, words) => {
+  expect(versus({ against: "b", difference: estimate, whereDifferent: estimate })).toContain(words);
+});
+
+test("a curve is interpolated linearly, and is flat past its ends", () => {
+  expect(
+    [-1, 0, 1, 4, 7, 20].map((x) =>
+      interpolate(
+        [
+          [10, 0],
+          [0, 8],
+          [4, 6],
+        ],
+        x,
+      ),
+    ),
+  ).toEqual([8, 8, 7.5, 6, 3, 0]);
+});
+
+test("a point is dominated only by one that is no worse in any way", () => {
+  const points = [
+    [1, 5],
+    [2, 2],
+    [3, 2],
+    [5, 1],
+    [2, 2],
+    [6, 6],
+  ];
+  expect([...undominated(points, (point) => point)]).toEqual([
+    [1, 5],
+    [2, 2],
+    [5, 1],
+    [2, 2],
+  ]);
 });
 
 test("progress counts tasks in hand by their share, and gives the time left at that pace", () => {

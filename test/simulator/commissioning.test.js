@@ -1,31 +1,36 @@
 import { describe, expect, test } from "vitest";
 import { UNLIMITED } from "../../src/meter-agent/budget.ts";
+import { condition } from "../../src/meter-agent/conditioner.ts";
 import { simdEngine } from "../../src/meter-agent/engines/simd/trainer.ts";
+import { trainedTargetsTable } from "../../src/meter-agent/series.ts";
 import { cutAtDrift, exclusionOf } from "../../src/simulator/admission.ts";
 import { deploy } from "../../src/simulator/deployment.ts";
 import { prepare } from "../../src/simulator/prepare.ts";
+import { probe } from "../../src/simulator/probes.ts";
 import { rehearsalOrigins, stuckAfter, trainingOrigins, validationOrigins } from "../../src/simulator/protocol.ts";
-import { bestRate, rehearse } from "../../src/simulator/rehearsal.ts";
+import { bestRate, pooledRate } from "../../src/simulator/rates.ts";
+import { rehearse } from "../../src/simulator/rehearsal.ts";
 import { replay } from "../../src/simulator/replay.ts";
 import { truthOf } from "../../src/simulator/scorer.ts";
-import { warmUp } from "../../src/simulator/warmup.ts";
+import { milestonesTo, warmUp } from "../../src/simulator/warmup.ts";
 import { meter, PROTOCOL } from "../support/meters.js";
-import { expectRelative, HOUR } from "../support/numbers.js";
-import { sumsOf } from "../support/training.js";
+import { dot, expectRelative, HOUR, norm } from "../support/numbers.js";
+import { gradientOf, sumsOf } from "../support/training.js";
 
 const _ = Number.NaN;
-const PAPER = { ...PROTOCOL, rules: "paper" };
+const PAPER = { ...PROTOCOL, rules: "paper", filled: "real" };
+const EVERY = { name: "every", parameter: 1 };
 const quietly = async () => {};
 
-async function warm(history, { protocol = PROTOCOL, lastMilestone = 20_000, seed = 0 } = {}) {
+async function warm(history, { protocol = PROTOCOL, lastMilestone = 20_000, seed = 0, keep = "best" } = {}) {
   const prepared = prepare([history], protocol);
   const [warmed] = await warmUp(
     simdEngine,
     [{ id: "a", ...prepared }],
-    { protocol, model: "dlinear", seed, lastMilestone },
+    { protocol, model: "dlinear", seed, milestones: milestonesTo(lastMilestone), keep },
     quietly,
   );
-  return { ...prepared, ...warmed };
+  return { ...prepared, ...warmed, checkpoint: warmed.checkpoints.get(warmed.result.steps) };
 }
 
 describe("origins", () => {
@@ -102,6 +107,12 @@ describe("warmup", () => {
     expect(result.curve.map(({ steps }) => steps)).toEqual([200, 500, 1000, 2000, 4000, 8000, 9000]);
   });
 
+  test("can keep every checkpoint, each the same as that of a warmup which ends there", async () => {
+    const { checkpoints } = await warm(meter("a", 1500), { keep: "all", lastMilestone: 8000 });
+    expect([...checkpoints.keys()]).toEqual([200, 500, 1000, 2000, 4000, 8000]);
+    expect(checkpoints.get(200)).toEqual((await warm(meter("a", 1500), { lastMilestone: 200 })).checkpoint);
+  });
+
   test("takes 2,000 steps with under 10 real validation windows", async () => {
     const { result } = await warm(meter("a", 1500).fill(_, 1280));
     expect(result).toMatchObject({ canTune: false, steps: 2000 });
@@ -122,7 +133,7 @@ describe("warmup", () => {
 describe("rehearsal", () => {
   const history = meter("a", 1500).fill(_, 1300, 1370);
 
-  test.each([{ every: 1 }, { every: 3 }, { drift: 1.1 }])(
+  test.each([EVERY, { name: "every", parameter: 3 }, { name: "drift", parameter: 1.1 }])(
     "is the test stream's own procedure, with gaps and %o",
     async (schedule) => {
       const { series, checkpoint } = await warm(history, { lastMilestone: 200 });
@@ -142,6 +153,7 @@ describe("rehearsal", () => {
         protocol: PROTOCOL,
         firmware: { kind: "adaptive", rate: 1e-3, ...learning },
         budget: UNLIMITED,
+        order: "clean",
         newestTrained: 0,
       };
       const { result } = replay(truth, checkpoint, spec);
@@ -156,7 +168,7 @@ describe("rehearsal", () => {
       protocol: PROTOCOL,
       model: "dlinear",
       adaptation: { subset: "full", optimizer: "sgd" },
-      schedule: { every: 1 },
+      schedule: EVERY,
     };
     const rates = [1e12, 1e-3];
     const results = await rehearse(
@@ -166,15 +178,27 @@ describe("rehearsal", () => {
       quietly,
     );
     expect(results[0].error).toBeNull();
-    expect(bestRate(rates, results)).toBe(1e-3);
-    expect(bestRate([1e12], results.slice(0, 1))).toBeUndefined();
+    expect(
+      bestRate(
+        rates,
+        results.map(({ error }) => error),
+      ),
+    ).toBe(1e-3);
+    expect(bestRate([1e12], [null])).toBeNull();
+  });
+
+  test("pools ratios, so that neither a large nor an odd device decides", () => {
+    const usual = Array(5).fill([1.3, 1, 1.1]);
+    expect(pooledRate([1, 2, 3], [...usual, [1000, 1010, 1010], [1e-9, 1, null], []])).toBe(2);
+    expect(pooledRate([1, 2, 3], [...usual, ...Array(2).fill([1, 2, 1])])).toBe(3);
+    expect(pooledRate([1, 2, 3], [[], [null, null, null]])).toBeNull();
   });
 });
 
 describe("a budget", () => {
   const AUTO = { subset: "auto", optimizer: "auto" };
   const fit = (model, bytes, counts, wish = AUTO, flashBytes = null) =>
-    deploy(model, { lookback: 96, horizon: 24, channels: 1 }, wish, { bytes, counts, flashBytes });
+    deploy({ model, wish, schedule: EVERY }, { lookback: 96, horizon: 24, channels: 1 }, { bytes, counts, flashBytes });
 
   test.each([
     ["dlinear", 192_000, "ram", "full", "adam"],
@@ -197,9 +221,30 @@ describe("a budget", () => {
     ).toEqual(["static", "static", "undeployable", "undeployable"]);
   });
 
-  test("refuses a fixed choice that does not fit", () => {
-    expect(() => fit("patchtst", 192_000, "state", { subset: "full", optimizer: "adam" })).toThrow(
+  test("says what a fixed choice lacks", () => {
+    expect(fit("patchtst", 192_000, "state", { subset: "full", optimizer: "adam" }).reason).toContain(
       "needs 1027896 bytes of state and has 192000",
     );
   });
+});
+
+test("the probes are the variance of differences, and the cosine of consecutive gradients", async () => {
+  const history = meter("a", 1000);
+  const future = meter("b", 72).fill(_, 10, 12);
+  const { checkpoint } = await warm(history, { lastMilestone: 20 });
+  const { noise, gradientCosine } = probe(truthOf([history], [future], PROTOCOL), checkpoint, PROTOCOL);
+
+  const steps = future
+    .slice(1)
+    .map((reading, at) => (reading - future[at]) / checkpoint.scales[0].deviation)
+    .filter(Number.isFinite);
+  const centre = steps.reduce((a, b) => a + b) / steps.length;
+  expectRelative(noise, steps.reduce((sum, step) => sum + (step - centre) ** 2, 0) / steps.length, 1e-5);
+
+  const whole = condition([Float64Array.of(...history, ...future)], checkpoint.scales, 24);
+  const series = { ...whole, trained: trainedTargetsTable(whole, checkpoint.shape) };
+  const [a, b, c] = await Promise.all(
+    [1000, 1024, 1048].map((origin) => gradientOf(simdEngine, checkpoint, { series, origins: Int32Array.of(origin) })),
+  );
+  expect(gradientCosine).toBeCloseTo((dot(a, b) / norm(a) + dot(b, c) / norm(c)) / norm(b) / 2, 5);
 });

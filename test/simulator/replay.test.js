@@ -19,7 +19,13 @@ function play({ model, shape, weights }, readings, driftStart, protocol, firmwar
   const checkpoint =
     firmware.kind === "naive" ? null : { model, shape, weights, scales: prepare(history, protocol).scales };
   const forecasts = new Map();
-  const spec = { protocol, firmware: { model, ...firmware }, budget: UNLIMITED, newestTrained: driftStart - 100 };
+  const spec = {
+    protocol,
+    firmware: { model, ...firmware },
+    budget: UNLIMITED,
+    order: firmware.order ?? "clean",
+    newestTrained: driftStart - 100,
+  };
   const { result } = replay(truth, checkpoint, spec, (origin, forecast) => forecasts.set(origin, [...forecast]));
   return { ...result, forecasts };
 }
@@ -27,15 +33,12 @@ function play({ model, shape, weights }, readings, driftStart, protocol, firmwar
 const adaptive = (settings) => ({ kind: "adaptive", ...settingsOf(settings) });
 
 describe.each(CASES)("an agent with PyTorch's $title", (reference) => {
-  test.each(reference.expected.test.filter(({ settings }) => !settings.order))(
-    "replays the same with $settings",
-    (wanted) => {
-      const firmware = wanted.settings.rate === 0 ? { kind: "static" } : adaptive(wanted.settings);
-      const { windows, updates, mse } = play(reference, reference.readings, DRIFT_START, reference.protocol, firmware);
-      expect({ windows, updates }).toEqual({ windows: wanted.windows, updates: wanted.updates });
-      expectRelative(mse, wanted.mse, 3e-4);
-    },
-  );
+  test.each(reference.expected.test)("replays the same with $settings", (wanted) => {
+    const firmware = wanted.settings.rate === 0 ? { kind: "static" } : adaptive(wanted.settings);
+    const { windows, updates, mse } = play(reference, reference.readings, DRIFT_START, reference.protocol, firmware);
+    expect({ windows, updates }).toEqual({ windows: wanted.windows, updates: wanted.updates });
+    expectRelative(mse, wanted.mse, 3e-4);
+  });
 });
 
 test("changing readings from a time on changes no forecast made by then, and does change a later one", () => {
@@ -69,6 +72,17 @@ test("changing readings from a time on changes no forecast made by then, and doe
     ),
     { seed: 4, numRuns: 40 },
   );
+});
+
+test("a leaky stream's forecasts do move with readings after their origin, and a delayed one's do not", () => {
+  const dlinear = example("dlinear", { lookback: 96, horizon: 24, channels: 1 }, 1);
+  const moves = (order) => {
+    const [before, after] = [meter("a", 700), meter("a", 700).fill(3, 600, 610)].map((readings) =>
+      play(dlinear, [readings], 500, PROTOCOL, adaptive({ order })).forecasts.get(600),
+    );
+    return `${before}` !== `${after}`;
+  };
+  expect(["leaky", "delayed"].map(moves)).toEqual([true, false]);
 });
 
 describe("staleness", () => {

@@ -7,7 +7,7 @@ import { randomStream } from "../../src/datasets/random.ts";
 import { HOUR } from "./numbers.js";
 
 export const START = Date.UTC(2021, 0, 1);
-export const PROTOCOL = { rules: "default", interval: HOUR, lookback: 96, horizon: 24 };
+export const PROTOCOL = { rules: "default", filled: "missing", interval: HOUR, lookback: 96, horizon: 24 };
 
 /** Hourly, with a daily shape, quiet weekends, noise, and a step up three quarters of the way. */
 export function meter(name, steps = 3000) {

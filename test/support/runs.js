@@ -3,15 +3,18 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Papa from "papaparse";
 import { execute } from "../../src/coordinator/run/execute.ts";
-import { parseScenario } from "../../src/coordinator/scenario/scenario.ts";
-import { standardStudy } from "../../src/coordinator/studies/standard.ts";
+import { STUDIES } from "../../src/coordinator/studies/catalogue.ts";
 
 export function readRun(folder) {
   const read = (name) => readFileSync(join(folder, name), "utf8");
+  const table = (name) =>
+    Papa.parse(read(`${name}.csv`), { header: true, dynamicTyping: true, skipEmptyLines: true }).data;
   return {
     run: JSON.parse(read("run.json")),
     summary: JSON.parse(read("summary.json")),
-    rows: Papa.parse(read("devices.csv"), { header: true, dynamicTyping: true, skipEmptyLines: true }).data,
+    // Without the name of the file, which differs from test to test.
+    rows: table("devices").map(({ data, ...row }) => row),
+    table,
     outcomes: read("outcomes.jsonl")
       .trim()
       .split("\n")
@@ -19,12 +22,13 @@ export function readRun(folder) {
   };
 }
 
-export async function runIn(out, written, settings = {}) {
-  await execute(standardStudy, parseScenario({ warmupMax: 500, workers: 2, ...written }), {
-    out,
-    cache: false,
-    ...settings,
-  });
+export async function runIn(out, { study = "run", ...written }, watching) {
+  await execute(
+    study,
+    await STUDIES[study].load(),
+    { warmupMax: 500, workers: 2, noCache: true, out, ...written },
+    watching,
+  );
   return readRun(out);
 }
 

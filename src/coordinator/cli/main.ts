@@ -3,37 +3,51 @@ import { Command, CommanderError, Option as Flag } from "commander";
 import { version } from "#built";
 import { InputError } from "../../datasets/input-error.ts";
 import { printable } from "../../reports/format.ts";
-import { flagOf, OPTIONS, type Option } from "../scenario/options.ts";
+import { flagOf, type Option, optionTable, SWITCHES } from "../scenario/options.ts";
+import { STUDIES } from "../studies/catalogue.ts";
 
 const BAD_INPUT = 2;
 const FAILED = 1;
+
+function addFlags(command: Command, study: string): void {
+  const offered = <Entry extends Pick<Option<unknown>, "about" | "only">>(
+    table: Record<string, Entry>,
+  ): [string, Entry][] => Object.entries(table).filter(([, { only }]) => (only ?? study) === study);
+  command
+    .argument(
+      "[files...]",
+      "wide CSV, plain or .gz: a time column, then one column for each meter (default: a synthetic fleet)",
+    )
+    .option("--scenario <file>", "a YAML or JSON file of settings, which options override")
+    .option(
+      "--plugin <file>",
+      "a module of your own models, optimizers or schedules; may be repeated",
+      (path, paths: string[] = []) => [...paths, path],
+    );
+  for (const [name, { group, placeholder, about, fallback }] of offered<Option<unknown>>(optionTable())) {
+    const choices = placeholder.includes("|") ? `: ${placeholder.replaceAll("|", ", ")}` : "";
+    const help = `${about}${choices}${fallback ? ` (default: ${fallback})` : ""}`;
+    command.addOption(new Flag(`${flagOf(name)} <${choices ? "name" : placeholder}>`, help).helpGroup(`${group}:`));
+  }
+  for (const [name, { about }] of offered<Pick<Option<unknown>, "about" | "only">>(SWITCHES)) {
+    // To commander, a flag that starts with "no" turns off another.
+    command.addOption(Object.assign(new Flag(flagOf(name), about).helpGroup("Running:"), { negate: false }));
+  }
+}
 
 const program = new Command("meterfleet")
   .description("Simulates fleets of smart meters that learn on the device.")
   .version(version)
   .configureOutput({ outputError: (message, write) => write(printable(message)) })
   .exitOverride();
+const run = program.command("run");
+const studies = program.command("study").description("answer one question about a fleet");
 
-const run = program
-  .command("run")
-  .description("commission each meter on its early readings, replay the rest, and compare ways of adapting")
-  .argument(
-    "[files...]",
-    "wide CSV, plain or .gz: a time column, then one column for each meter (default: a synthetic fleet)",
-  )
-  .action(async (files, options) => (await import("./run.ts")).runCommand(files, options));
-
-for (const [name, { group, placeholder, about, fallback }] of Object.entries<Option<unknown>>(OPTIONS)) {
-  const choices = placeholder.includes("|") ? `: ${placeholder.replaceAll("|", ", ")}` : "";
-  const help = `${about}${choices}${fallback ? ` (default: ${fallback})` : ""}`;
-  run.addOption(new Flag(`${flagOf(name)} <${choices ? "name" : placeholder}>`, help).helpGroup(`${group}:`));
+for (const [name, { about, load }] of Object.entries(STUDIES)) {
+  const command = (name === "run" ? run : studies.command(name)).description(about);
+  addFlags(command, name);
+  command.action(async (files, options) => (await import("./run.ts")).runCommand(name, await load(), files, options));
 }
-run
-  .optionsGroup("Running:")
-  .option("--out <folder>", "where to keep the run; never overwritten (default: a new folder in runs/)")
-  .option("--no-cache", "share no work with other runs")
-  .option("--json", "print only the summary, as JSON")
-  .helpOption("-h, --help", "show this help");
 
 // A reader such as `head` may leave before the output ends.
 process.stdout.on("error", (error) => {

@@ -1,21 +1,31 @@
 import { ProgressDisplay } from "../../reports/progress.ts";
 import { renderSummary } from "../../reports/terminal.ts";
 import { execute } from "../run/execute.ts";
-import { parseScenario, type Written } from "../scenario/scenario.ts";
-import { standardStudy } from "../studies/standard.ts";
+import type { Study } from "../run/study.ts";
+import type { Written } from "../scenario/scenario.ts";
+import { SettingError } from "../scenario/setting-error.ts";
 
-type Options = Written & { out?: string; cache: boolean; json?: boolean };
+export async function runCommand(
+  name: string,
+  study: Study,
+  files: string[],
+  { scenario, ...flags }: Written & { scenario?: string },
+): Promise<void> {
+  const given = files.length > 0 ? { files, ...flags } : flags;
+  const file =
+    scenario === undefined ? undefined : await (await import("../scenario/file.ts")).readScenarioFile(scenario);
+  const written = file?.under(given) ?? given;
 
-export async function runCommand(files: string[], { out, cache, json, ...given }: Options): Promise<void> {
-  const scenario = parseScenario({ files, ...given });
   const interruption = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort());
   const display = new ProgressDisplay(process.stderr);
-  const summary = await execute(standardStudy, scenario, {
-    out,
-    cache,
+  const summary = await execute(name, study, written, {
     signal: interruption.signal,
     onEvent: (event) => display.show(event),
-  }).finally(() => display.stop());
-  console.log(json ? JSON.stringify(summary, null, 2) : renderSummary(summary));
+  })
+    .catch((error) => {
+      throw (error instanceof SettingError && !(error.path[0] in given) && file?.locate(error)) || error;
+    })
+    .finally(() => display.stop());
+  console.log(written.json ? JSON.stringify(summary, null, 2) : renderSummary(summary, name === "run"));
 }

@@ -2,15 +2,16 @@
 import type { Engine, Training } from "../../meter-agent/engines/trainer.ts";
 import { decodeSnapshot, encodeSnapshot } from "../../meter-agent/snapshot.ts";
 import { type Prepared, prepare } from "../../simulator/prepare.ts";
+import { probe } from "../../simulator/probes.ts";
 import { rehearsalTraining, rehearse } from "../../simulator/rehearsal.ts";
 import { replay } from "../../simulator/replay.ts";
-import { type Truth, truthOf } from "../../simulator/scorer.ts";
+import type { Truth } from "../../simulator/scorer.ts";
 import { warmUp, warmupTraining } from "../../simulator/warmup.ts";
-import { decodeReadings } from "./readings.ts";
+import { decodeReadings, encodeReadings, readTruth } from "./readings.ts";
 import { type Blobs, type Hash, hashOf, type Job, type Keyed, type Kind, type Outcome, type TaskOf } from "./task.ts";
 
 export interface Reporter {
-  outcome(key: Hash, outcome: Outcome, snapshot?: Uint8Array): void;
+  outcome(key: Hash, outcome: Outcome, blobs?: Uint8Array[]): void;
   /** The share done of the tasks in hand. It lets the thread's event loop turn now and then. */
   progress(keys: Hash[], share: number): Promise<void>;
 }
@@ -67,15 +68,23 @@ function progressOf(stack: Keyed[], reporter: Reporter): (share: number) => Prom
   return (share) => reporter.progress(keys, share);
 }
 
+function truthReader(blobs: Blobs): (task: TaskOf<"stream" | "probe">) => Promise<Truth> {
+  return rememberLast(
+    ({ device, future, spec }) => [device, future, spec.protocol],
+    ({ device, future, spec }) => readTruth(device, future, spec.protocol, blobs),
+  );
+}
+
 const PERFORMERS: { [K in Kind]: (tasks: Keyed<TaskOf<K>>[], workplace: Workplace) => Promise<void> } = {
   async warmup(tasks, workplace) {
     const { engine, reporter } = workplace;
     for await (const stack of stacksOf(tasks, warmupTraining, workplace)) {
       const devices = stack.map(({ device, scales, series }) => ({ id: device.id, scales, series }));
       const warmed = await warmUp(engine, devices, stack[0].spec, progressOf(stack, reporter));
-      for (const [lane, { result, checkpoint }] of warmed.entries()) {
-        const snapshot = encodeSnapshot(checkpoint);
-        reporter.outcome(stack[lane].key, { ...result, snapshot: hashOf(snapshot) }, snapshot);
+      for (const [lane, { result, checkpoints }] of warmed.entries()) {
+        const encoded = [...checkpoints.values()].map(encodeSnapshot);
+        const snapshots = Object.fromEntries([...checkpoints.keys()].map((steps, at) => [steps, hashOf(encoded[at])]));
+        reporter.outcome(stack[lane].key, { ...result, snapshots }, encoded);
       }
     }
   },
@@ -96,18 +105,29 @@ const PERFORMERS: { [K in Kind]: (tasks: Keyed<TaskOf<K>>[], workplace: Workplac
   },
 
   async stream(tasks, { blobs, reporter }) {
-    const truthFor = rememberLast(
-      ({ device, future, spec }: TaskOf<"stream">) => [device, future, spec.protocol],
-      async ({ device, future, spec }): Promise<Truth> => {
-        const read = async (hash: Hash): Promise<Float64Array[]> =>
-          decodeReadings(await blobs.get(hash), device.channels);
-        return truthOf(await read(device.history), await read(future), spec.protocol);
-      },
-    );
+    const truthFor = truthReader(blobs);
     for (const task of tasks) {
       const checkpoint = task.snapshot ? decodeSnapshot(await blobs.get(task.snapshot)) : null;
-      const { result, updateSeconds } = replay(await truthFor(task), checkpoint, task.spec);
-      reporter.outcome(task.key, { ...result, updateSeconds });
+      const kept: Float64Array[] = [];
+      const keep = task.keepForecasts ? (_: number, forecast: Float64Array) => kept.push(forecast.slice()) : undefined;
+      const { result, updateSeconds } = replay(await truthFor(task), checkpoint, task.spec, keep);
+      const forecasts = keep && encodeReadings(kept);
+      reporter.outcome(
+        task.key,
+        { ...result, updateSeconds, forecasts: forecasts && hashOf(forecasts) },
+        forecasts && [forecasts],
+      );
+      await reporter.progress([], 0);
+    }
+  },
+
+  async probe(tasks, { blobs, reporter }) {
+    const truthFor = truthReader(blobs);
+    for (const task of tasks) {
+      reporter.outcome(
+        task.key,
+        probe(await truthFor(task), decodeSnapshot(await blobs.get(task.snapshot)), task.spec.protocol),
+      );
       await reporter.progress([], 0);
     }
   },

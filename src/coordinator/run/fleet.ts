@@ -1,106 +1,75 @@
-// Turns a scenario's data into devices, and says who was left out and why.
-import { basename } from "node:path";
-import { InputError, quote } from "../../datasets/input-error.ts";
-import { loadTable } from "../../datasets/load.ts";
-import type { Meter } from "../../datasets/table.ts";
-import { type Axis, formatDuration, formatTime } from "../../datasets/time.ts";
-import type { Exclusion } from "../../reports/summary.ts";
-import { cutAtDrift, exclusionOf } from "../../simulator/admission.ts";
+// The fleet of each cell. Cells share the tables and rosters that they have in common.
+import { type DataRequest, loadTable } from "../../datasets/load.ts";
+import { applyRule } from "../../datasets/rules.ts";
+import type { Table } from "../../datasets/table.ts";
 import type { Protocol } from "../../simulator/protocol.ts";
-import { encodeReadings } from "../jobs/readings.ts";
-import { type DeviceRef, type Hash, hashOf } from "../jobs/task.ts";
+import type { Cell } from "../scenario/cells.ts";
 import { driftStartOf, protocolOf } from "../scenario/resolve.ts";
-import type { Scenario } from "../scenario/scenario.ts";
+import { type Readings, type Roster, rosterOf } from "./roster.ts";
 
-export type Device = { ref: DeviceRef; future: Hash; site: string | null; meters: string[] };
-
-export type Fleet = {
-  scenario: Scenario;
+export type Fleet = Roster & {
+  scenario: Cell;
   protocol: Protocol;
-  axis: Axis;
+  /** All the meters read, before any `--select`. */
+  table: Table;
   driftStart: number;
-  /** In order of id. */
-  devices: Device[];
-  excluded: Exclusion[];
-  /** Makes each blob of readings when it is asked for, so that the fleet is never held twice. */
-  readings: Map<Hash, () => Uint8Array>;
+  /** The fleet that the same table gives under other settings. */
+  vary(changes: Partial<Cell>): Fleet;
 };
 
-function deviceIdOf(meter: Meter, { device, files }: Scenario): string {
-  if (device === "meter") return meter.id;
-  if (device === "file") {
-    // The id seeds the device, so it leaves out the folder unless that is needed to tell files apart.
-    const name = basename(meter.source);
-    return files.some((file) => file !== meter.source && basename(file) === name) ? meter.source : name;
-  }
-  if (meter.site !== null) return meter.site;
-  throw new InputError(
-    `--device site needs each meter's site, and ${quote(meter.id)} does not name one as Rat_office_Adele does. Give each site a file, and use --device file.`,
-  );
+function requestOf({
+  files,
+  columns,
+  drop,
+  meters,
+  select,
+  metadata,
+  from,
+  to,
+  interval,
+  readings,
+}: Cell): DataRequest {
+  // A rule chooses among all of a file's meters, and `--meters` then takes the first of those.
+  return {
+    files,
+    columns,
+    drop,
+    meters: select && files.length > 0 ? undefined : meters,
+    metadata,
+    from,
+    to,
+    interval,
+    readings,
+  };
 }
 
-function nobodyLeft(excluded: Exclusion[], axis: Axis, driftStart: number): InputError {
-  const examples = excluded.slice(0, 3).map(({ id, reason }) => `${quote(id)} has ${reason}`);
-  const rest = excluded.length - examples.length;
-  return new InputError(
-    `No meter can be simulated: ${examples.join("; ")}${rest ? `; and ${rest} more` : ""}. The data has ${axis.length} steps of ${formatDuration(axis.interval)} from ${formatTime(axis.start)}, and ${driftStart} are before the drift start. Give more readings, a shorter --lookback or --horizon, or another --drift-start.`,
-  );
-}
+export async function enrol(cells: Cell[]): Promise<{ fleets: Fleet[]; readings: Readings }> {
+  const tables = new Map<string, Table>();
+  const rosters = new Map<string, Roster>();
+  const readings: Readings = new Map();
 
-function byId(a: { id: string }, b: { id: string }): number {
-  return a.id < b.id ? -1 : 1;
-}
-
-export async function enrol(scenario: Scenario): Promise<Fleet> {
-  const { axis, meters } = await loadTable(scenario);
-  const protocol = protocolOf(scenario, axis);
-  const driftStart = driftStartOf(scenario, axis);
-  const groups = new Map<string, Meter[]>();
-  for (const meter of meters.toSorted(byId)) {
-    const id = deviceIdOf(meter, scenario);
-    if (!groups.get(id)?.push(meter)) groups.set(id, [meter]);
-  }
-
-  const fleet: Fleet = { scenario, protocol, axis, driftStart, devices: [], excluded: [], readings: new Map() };
-  for (const [id, group] of groups) {
-    const admitted: Meter[] = [];
-    const channels: Float64Array[] = [];
-    for (const meter of group) {
-      const readings = meter.read();
-      const reason = exclusionOf(readings, driftStart, protocol);
-      if (reason) {
-        fleet.excluded.push({ id: meter.id, reason });
-        continue;
-      }
-      admitted.push(meter);
-      channels.push(readings);
+  function fleetOf(scenario: Cell, table: Table): Fleet {
+    const { data, select, device } = scenario;
+    const cut = { protocol: protocolOf(scenario, table.axis), driftStart: driftStartOf(scenario, table.axis) };
+    const key = JSON.stringify([data, select, device, cut]);
+    if (!rosters.has(key)) {
+      const { meters } = select ? applyRule(table, select) : table;
+      rosters.set(key, rosterOf({ ...table, meters: meters.slice(0, scenario.meters) }, scenario, cut, readings));
     }
-    if (admitted.length === 0) continue;
-
-    const cut = cutAtDrift(channels, driftStart, protocol);
-    const history = hashOf(encodeReadings(cut.history));
-    const future = hashOf(encodeReadings(cut.future));
-    fleet.readings.set(history, rereader(admitted, "history", fleet)).set(future, rereader(admitted, "future", fleet));
-    const site = admitted.every((meter) => meter.site === admitted[0].site) ? admitted[0].site : null;
-    fleet.devices.push({
-      ref: { id, channels: admitted.length, history },
-      future,
-      site,
-      meters: admitted.map((meter) => meter.id),
-    });
+    return {
+      ...rosters.get(key)!,
+      ...cut,
+      scenario,
+      table,
+      vary: (changes) => fleetOf({ ...scenario, ...changes }, table),
+    };
   }
-  fleet.devices.sort((a, b) => byId(a.ref, b.ref));
-  if (fleet.devices.length === 0) throw nobodyLeft(fleet.excluded, axis, driftStart);
-  return fleet;
-}
 
-function rereader(meters: Meter[], part: "history" | "future", { driftStart, protocol }: Fleet): () => Uint8Array {
-  return () =>
-    encodeReadings(
-      cutAtDrift(
-        meters.map((meter) => meter.read()),
-        driftStart,
-        protocol,
-      )[part],
-    );
+  const fleets: Fleet[] = [];
+  for (const cell of cells) {
+    const key = JSON.stringify(requestOf(cell));
+    if (!tables.has(key)) tables.set(key, await loadTable(requestOf(cell)));
+    fleets.push(fleetOf(cell, tables.get(key)!));
+  }
+  return { fleets, readings };
 }

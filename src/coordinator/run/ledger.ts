@@ -36,15 +36,15 @@ export class Ledger implements Inbox {
         left.push(task);
         continue;
       }
-      await this.snapshot(entry.snapshot);
+      for (const bytes of entry.snapshots) await this.blob(bytes);
       await this.#record([{ key: task.key, outcome: entry.outcome }]);
       this.cached++;
     }
     return left;
   }
 
-  snapshot(bytes: Uint8Array): Promise<void> {
-    return this.#folder.writeSnapshot(hashOf(bytes), bytes);
+  blob(bytes: Uint8Array): Promise<void> {
+    return this.#folder.writeBlob(hashOf(bytes), bytes);
   }
 
   /** One message at a time, so that a repeat is not acknowledged before the first is stored. */
@@ -53,10 +53,11 @@ export class Ledger implements Inbox {
       const fresh = reports.filter(({ key }) => this.#awaited.has(key));
       const warmups = fresh.filter(({ key }) => this.#awaited.get(key)?.kind === "warmup");
       await this.#record(fresh);
-      for (const { key, outcome } of warmups) {
+      for (const { key, outcome } of this.#cache ? warmups : []) {
+        const hashes = Object.values((outcome as Outcomes["warmup"]).snapshots);
         await this.#cache?.put(key, {
           outcome,
-          snapshot: await this.#folder.readSnapshot((outcome as Outcomes["warmup"]).snapshot),
+          snapshots: await Promise.all(hashes.map((hash) => this.#folder.readBlob(hash))),
         });
       }
     });

@@ -4,14 +4,19 @@ import pLimit from "p-limit";
 import { Piscina } from "piscina";
 import { pack } from "../jobs/pack.ts";
 import { type Blobs, blobsOf, type Executor, type Hash, type Job } from "../jobs/task.ts";
+import type { Plugin } from "../scenario/plugins.ts";
 import type { Address } from "../transport/messages.ts";
 
 /** A job with the blobs that it names, so that a worker never opens a path. */
-export type Parcel = { job: Job; blobs: Map<Hash, Uint8Array>; address: Address };
+export type Parcel = { job: Job; blobs: Map<Hash, Uint8Array> };
 
-export function poolExecutor(workers: number, blobs: Blobs, address: Address): Executor {
+/** What every worker is told as it starts. */
+export type Briefing = { address: Address; plugins: Plugin[] };
+
+export function poolExecutor(workers: number, blobs: Blobs, briefing: Briefing): Executor {
   const pool = new Piscina<Parcel, void>({
     filename: createRequire(import.meta.url).resolve("#worker"),
+    workerData: briefing,
     minThreads: workers,
     maxThreads: workers,
     // By default a worker blocks between jobs, which would freeze its socket.
@@ -22,7 +27,7 @@ export function poolExecutor(workers: number, blobs: Blobs, address: Address): E
 
   async function send(job: Job, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    const parcel: Parcel = { job, blobs: new Map(), address };
+    const parcel: Parcel = { job, blobs: new Map() };
     for (const hash of new Set(job.tasks.flatMap(blobsOf))) parcel.blobs.set(hash, await blobs.get(hash));
     await pool.run(parcel, { signal });
   }

@@ -1,5 +1,5 @@
 // The Executor for an engine that stacks devices. It works in this thread, because a process can load a native
-// back end only once, and so not in the threads of a pool. Streams still go to `pool`.
+// back end only once, and so not in the threads of a pool. Work on the test half still goes to `pool`.
 import { InputError } from "../../datasets/input-error.ts";
 import { type Engine, EngineTooSmall } from "../../meter-agent/engines/trainer.ts";
 import { perform, type Reporter } from "../jobs/perform.ts";
@@ -10,7 +10,7 @@ import { Uplink } from "../transport/uplink.ts";
 export function stackedExecutor(engine: Engine, blobs: Blobs, address: Address, pool: Executor): Executor {
   return {
     async run(tasks, signal) {
-      if (tasks.length === 0 || tasks[0].kind === "stream") return pool.run(tasks, signal);
+      if (tasks.length === 0 || "future" in tasks[0]) return pool.run(tasks, signal);
       const uplink = await Uplink.connect(address);
       const reporter: Reporter = {
         outcome: (...report) => uplink.outcome(...report),

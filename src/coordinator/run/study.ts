@@ -1,14 +1,22 @@
 import type { Findings } from "../../reports/summary.ts";
-import type { Kind, Outcomes, TaskOf } from "../jobs/task.ts";
+import type { Blobs, Kind, Outcomes, TaskOf } from "../jobs/task.ts";
+import type { Written } from "../scenario/scenario.ts";
 import type { Fleet } from "./fleet.ts";
 
-/** Gives the outcomes of tasks of one kind, in their order. Work that was done before is not done again. */
+/**
+ * Gives the outcomes of tasks of one kind, in their order. Work that was done before is not done again, and calls
+ * made together are run together, so seeds, rates and arms keep the cores busy when devices are few.
+ */
 export type Run = <K extends Kind>(kind: K, tasks: TaskOf<K>[]) => Promise<Outcomes[K][]>;
 
+/** A file too large to hold in memory. */
+export type Export = { name: string; text(blobs: Blobs): AsyncIterable<string> };
+
 export interface Study {
-  name: string;
+  /** Defaults of its own. */
+  fallbacks?(given: Written): Written;
   /** Throws an InputError for a fleet that it cannot take, before any work starts or any file is written. */
   check(fleet: Fleet): void;
-  /** Asks for work, and may choose later work from earlier results. */
-  conduct(fleet: Fleet, run: Run): Promise<Findings>;
+  /** Takes one fleet for each cell. Asks for work, and may choose later work from earlier results. */
+  conduct(fleets: Fleet[], run: Run): Promise<Findings & { exports?: Export[] }>;
 }

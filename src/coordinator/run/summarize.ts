@@ -1,53 +1,64 @@
 import { DAY, MINUTE, timeAt } from "../../datasets/time.ts";
 import type { Findings, Period, Setup, Summary } from "../../reports/summary.ts";
 import { hashOf } from "../jobs/task.ts";
-import { budgetOf } from "../scenario/resolve.ts";
 import type { Fleet } from "./fleet.ts";
+import { hardwareOf } from "./hardware.ts";
 
-function setupOf({ scenario, protocol, axis, driftStart, devices }: Fleet): Setup {
-  const { lookback, horizon } = protocol;
+function setupOf({ scenario, protocol, table: { axis }, driftStart, devices }: Fleet): Setup {
+  const { budget, profile } = hardwareOf(scenario);
   const period = (from: number, steps: number): Period => ({
     from: new Date(timeAt(axis, from)).toISOString(),
     to: new Date(timeAt(axis, from + steps - 1)).toISOString(),
     days: (steps * axis.interval) / DAY,
   });
   return {
+    data: scenario.data,
     files: scenario.files,
     meters: devices.reduce((count, device) => count + device.meters.length, 0),
+    devices: devices.length,
     intervalMinutes: axis.interval / MINUTE,
     model: scenario.model,
-    lookback,
-    horizon,
+    lookback: protocol.lookback,
+    horizon: protocol.horizon,
     rules: protocol.rules,
+    filled: protocol.filled,
     training: period(0, driftStart),
     test: period(driftStart, axis.length - driftStart),
-    budget: budgetOf(scenario),
-    profile: scenario.profile,
+    budget,
+    profile,
+    classes: (scenario.classes ?? []).map(({ name }) => name),
     seed: scenario.seed,
   };
 }
 
-type Facts = Pick<Summary, "version" | "fingerprint" | "engine" | "folder"> & {
+function distinct<Item>(items: Item[]): Item[] {
+  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+}
+
+type Facts = Pick<Summary, "study" | "version" | "fingerprint" | "plugins" | "engine" | "folder"> & {
   timing: Omit<Summary["timing"], "measuredUpdates">;
 };
 
-export function summarize(
-  fleet: Fleet,
-  { answer, notes, arms, comparisons, commissioning, tables, measuredUpdates }: Findings,
-  facts: Facts,
-): Summary {
+export function summarize(fleets: Fleet[], findings: Findings, facts: Facts): Summary {
+  const { answer, notes, arms, comparisons, commissioning, tables, records, measuredUpdates } = findings;
+  // A file's name is no part of a result.
+  const results = JSON.stringify(records, (key, value) => (key === "data" ? undefined : value));
   return {
     format: 1,
-    synthetic: fleet.scenario.files.length === 0,
-    setup: setupOf(fleet),
-    devices: fleet.devices.length,
-    excluded: fleet.excluded,
+    synthetic: fleets.some(({ scenario }) => scenario.files.length === 0),
+    setup: setupOf(fleets[0]),
+    cells: fleets.length > 1 ? fleets.map(setupOf) : [],
+    devices: new Set(
+      fleets.flatMap(({ scenario, devices }) => devices.map(({ ref }) => JSON.stringify([scenario.data, ref.id]))),
+    ).size,
+    excluded: distinct(fleets.flatMap(({ excluded }) => excluded)),
     answer,
     notes,
     arms,
     comparisons,
     commissioning,
-    digest: hashOf(JSON.stringify(tables)),
+    tables,
+    digest: hashOf(results),
     ...facts,
     timing: { ...facts.timing, measuredUpdates },
   };

@@ -1,208 +1,207 @@
 // Every setting of a run, once. The command line's options, its help and the validation all come from this table.
+import { parseRule } from "../../datasets/rules.ts";
 import { models, optimizers } from "../../meter-agent/registry.ts";
 import { PROFILES } from "../../simulator/profiles.ts";
-import {
-  parseBytes,
-  parseDate,
-  parseDriftStart,
-  parseDuration,
-  parseEnd,
-  parseList,
-  parsePositive,
-  parseProfile,
-  parseSchedule,
-  parseSpan,
-  parseWhole,
-} from "./units.ts";
+import { bytes, date, type Kind, listOf, oneOf, patterns, positive, schedule, span, text, whole } from "./kinds.ts";
+import { parseBytes, parseDriftStart, parseDuration, parseEnd, parseProfile } from "./units.ts";
 
-export type Option<Value> = {
+export type Option<Value> = Kind<Value> & {
   group: "Data" | "Forecast" | "Device" | "Experiment" | "Running";
-  placeholder: string;
   about: string;
-  /** What a valid value is, for the message that refuses one. */
-  expects: string;
-  parse(text: string): Value | undefined;
   /** As a user would write it. */
   fallback?: string;
+  /** The one study that takes it as a flag. */
+  only?: string;
 };
 
-export const ARMS = ["naive", "static", "shared", "tuned", "weekly"] as const;
+const ARMS = ["naive", "static", "shared", "pooled", "tuned", "weekly"] as const;
 export type ArmName = (typeof ARMS)[number];
 
 const BACKENDS = ["webgpu", "tensorflow", "wasm"] as const;
 export type BackendName = (typeof BACKENDS)[number];
 
-const MOST_METERS = 100_000;
-const MOST_WARMUP_STEPS = 10_000_000;
-const MOST_WORKERS = 256;
-
 /** Presets change fallbacks only, so any option still overrides them. */
 export const PRESETS = {
-  paper: { interval: "native", budget: "none", budgetCounts: "state", arms: "static,shared,tuned" },
+  paper: { interval: "native", filled: "real", budget: "none", budgetCounts: "state", arms: "static,shared,tuned" },
 };
 
-type Kind<Value> = Pick<Option<Value>, "placeholder" | "expects" | "parse">;
-
-function oneOf<const Name extends string>(names: readonly Name[]): Kind<Name> {
+/** Made when it is asked for, since plug-ins add to the choices. */
+export function optionTable() {
+  const model = oneOf(Object.keys(models));
+  const subsets = [...new Set(Object.values(models).flatMap((one) => Object.keys(one.subsets)))];
   return {
-    placeholder: names.join("|"),
-    expects: `one of ${names.join(", ")}`,
-    parse: (text) => names.find((name) => name === text),
-  };
+    meters: { group: "Data", about: "take the first n meters, or make a synthetic fleet of n", ...whole(1, 100_000) },
+    columns: { group: "Data", about: "the columns to use, comma-separated; * matches any text", ...patterns },
+    drop: { group: "Data", about: "the columns to leave out", ...patterns },
+    metadata: { group: "Data", about: "a CSV that gives each meter's site", ...text, placeholder: "file" },
+    select: {
+      group: "Data",
+      about: "choose meters by their gaps: fleet, site:NAME, site:NAME:15 or site:NAME:worst15",
+      placeholder: "rule",
+      expects: "fleet, site:NAME, site:NAME:15 or site:NAME:worst15",
+      parse: parseRule,
+      nearest: (written: string) => (written.includes(":") ? written.replace(/^[^:]*/, "site") : "fleet"),
+    },
+    from: { group: "Data", about: "the first date to use", ...date },
+    to: { group: "Data", about: "the last date to use", ...date, parse: parseEnd },
+    interval: {
+      group: "Data",
+      about: "gather finer readings into this interval; native keeps the file's",
+      placeholder: "duration",
+      expects: "a duration such as 15min, 1h or 1d, or native",
+      parse: (written: string) => (written === "native" ? ("native" as const) : parseDuration(written)),
+      nearest: (written: string) => (/\d/.test(written) ? span.nearest(written) : "native"),
+      fallback: "1h",
+    },
+    readings: {
+      group: "Data",
+      about: "energy (the default) is summed, power averaged, cumulative differenced",
+      ...oneOf(["energy", "power", "cumulative"]),
+    },
+    filled: {
+      group: "Data",
+      about: "how filled gaps and stuck readings are trained on and scored",
+      ...oneOf(["missing", "real"]),
+      fallback: "missing",
+    },
+    device: { group: "Data", about: "what shares one model", ...oneOf(["meter", "site", "file"]), fallback: "meter" },
+
+    model: { group: "Forecast", about: "the forecaster", ...model, fallback: "dlinear" },
+    models: {
+      group: "Forecast",
+      about: "the models to compare (default: all, or --model)",
+      ...listOf("names", model),
+      only: "frontier",
+    },
+    lookback: { group: "Forecast", about: "the input: steps, or a duration such as 7d", ...span, fallback: "96" },
+    horizon: { group: "Forecast", about: "the forecast: steps, or a duration", ...span, fallback: "24" },
+    driftStart: {
+      group: "Forecast",
+      about: "where commissioning ends and the test begins: a date, or a fraction of the data (default: 0.5)",
+      placeholder: "when",
+      expects: "a date such as 2017-01-01, or a fraction between 0 and 1",
+      parse: parseDriftStart,
+      nearest: (written: string) => `${Number.parseFloat(written) / 100}`,
+    },
+
+    budget: { group: "Device", about: "memory for each device, or none", ...bytes, fallback: "192kB" },
+    budgets: {
+      group: "Device",
+      about: "the budgets to sweep (default: 0, each need, 192kB and past them all)",
+      ...listOf("sizes", bytes),
+      only: "budget",
+    },
+    budgetCounts: {
+      group: "Device",
+      about: "all of RAM, or only gradients and optimizer state",
+      ...oneOf(["ram", "state"]),
+      fallback: "ram",
+    },
+    flash: { group: "Device", about: "flash for each device's checkpoint, or none", ...bytes, fallback: "none" },
+    profile: {
+      group: "Device",
+      about: `power and speed: ${Object.keys(PROFILES).join(", ")}, or your own, as 30mW,20MFLOPS`,
+      placeholder: "profile",
+      expects: `${Object.keys(PROFILES).join(", ")}, or a power and a speed such as 30mW,20MFLOPS`,
+      parse: parseProfile,
+      nearest: (written: string) => (/\d/.test(written) ? "" : oneOf(Object.keys(PROFILES)).nearest!(written)),
+      fallback: "paper",
+    },
+    adapt: {
+      group: "Device",
+      about: "the weights that adapt; auto takes the most that fit",
+      ...oneOf(["auto", ...subsets]),
+      fallback: "auto",
+    },
+    optimizer: {
+      group: "Device",
+      about: "auto takes the first that fits",
+      ...oneOf(["auto", ...Object.keys(optimizers)]),
+      fallback: "auto",
+    },
+    schedule: {
+      group: "Device",
+      about: "every:K updates on each Kth window; drift:T when the error passes T times its average",
+      ...schedule(),
+      fallback: "every:1",
+    },
+
+    preset: {
+      group: "Experiment",
+      about: "the rules of Fujimoto and Nishi's paper; other options override it",
+      ...oneOf(["paper"]),
+    },
+    arms: {
+      group: "Experiment",
+      about: "the ways of operating the fleet to compare",
+      ...listOf("names", oneOf(ARMS)),
+      fallback: ARMS.join(),
+      only: "run",
+    },
+    rates: {
+      group: "Experiment",
+      about: "the learning rates to rehearse (default: ten, from 3e-6 to 0.1)",
+      ...listOf("rates", positive),
+    },
+    sharedRate: { group: "Experiment", about: "the learning rate of the shared arm", ...positive, fallback: "0.001" },
+    warmupMax: { group: "Experiment", about: "the most warmup steps", ...whole(1, 10_000_000), fallback: "20000" },
+    seed: {
+      group: "Experiment",
+      about: "seeds initial weights and batches",
+      ...whole(0, 2_000_000_000),
+      fallback: "0",
+    },
+    seeds: {
+      group: "Experiment",
+      about: "repeat with n seeds, counting up from --seed",
+      ...whole(1, 1000),
+      fallback: "1",
+    },
+    splits: {
+      group: "Experiment",
+      about: "repeat at n drift starts, from 30% to 70% of the data",
+      ...whole(1, 100),
+      fallback: "1",
+    },
+
+    engine: {
+      group: "Running",
+      about: "what runs warmup and rehearsal; tfjs is for GPUs",
+      ...oneOf(["simd", "tfjs"]),
+      fallback: "simd",
+    },
+    backend: {
+      group: "Running",
+      about: "the tfjs engine's back end; auto takes the first with a GPU",
+      ...oneOf(["auto", ...BACKENDS]),
+      fallback: "auto",
+    },
+    engineMemory: {
+      group: "Running",
+      about: "the memory that the tfjs engine may fill (default: 60% of what is free)",
+      ...bytes,
+      expects: "a size such as 4GB",
+      parse: (written: string) => parseBytes(written) || undefined,
+    },
+    workers: { group: "Running", about: "worker threads (default: one for each core)", ...whole(1, 256) },
+    out: {
+      group: "Running",
+      about: "where to keep the run; never overwritten (default: a new folder in runs/)",
+      ...text,
+      placeholder: "folder",
+    },
+  } satisfies Record<string, Option<unknown>>;
 }
 
-function whole(least: number, most: number): Kind<number> {
-  return {
-    placeholder: "n",
-    expects: `a whole number from ${least} to ${most}`,
-    parse: (text) => parseWhole(text, least, most),
-  };
-}
+export type OptionTable = ReturnType<typeof optionTable>;
+export type OptionName = keyof OptionTable;
 
-const patterns = {
-  placeholder: "names",
-  expects: "column names, comma-separated",
-  parse: (text: string) => parseList(text, (name) => name || undefined),
-};
-const date = {
-  placeholder: "date",
-  expects: "a date such as 2016-01-31, or a time such as 2016-01-31T13:00",
-  parse: parseDate,
-};
-const span = { placeholder: "span", expects: "a number of steps, or a duration such as 12h or 7d", parse: parseSpan };
-const bytes = { placeholder: "bytes", expects: "a size such as 192kB or 128KiB, or none", parse: parseBytes };
-const subsets = [...new Set(Object.values(models).flatMap((model) => Object.keys(model.subsets)))];
-
-export const OPTIONS = {
-  meters: { group: "Data", about: "take the first n meters, or make a synthetic fleet of n", ...whole(1, MOST_METERS) },
-  columns: { group: "Data", about: "the columns to use, comma-separated; * matches any text", ...patterns },
-  drop: { group: "Data", about: "the columns to leave out", ...patterns },
-  from: { group: "Data", about: "the first date to use", ...date },
-  to: { group: "Data", about: "the last date to use", ...date, parse: parseEnd },
-  interval: {
-    group: "Data",
-    about: "gather finer readings into this interval; native keeps the file's",
-    placeholder: "duration",
-    expects: "a duration such as 15min, 1h or 1d, or native",
-    parse: (text: string) => (text === "native" ? ("native" as const) : parseDuration(text)),
-    fallback: "1h",
-  },
-  readings: {
-    group: "Data",
-    about: "energy (the default) is summed, power averaged, cumulative differenced",
-    ...oneOf(["energy", "power", "cumulative"]),
-  },
-  device: { group: "Data", about: "what shares one model", ...oneOf(["meter", "site", "file"]), fallback: "meter" },
-
-  model: { group: "Forecast", about: "the forecaster", ...oneOf(Object.keys(models)), fallback: "dlinear" },
-  lookback: { group: "Forecast", about: "the input: steps, or a duration such as 7d", ...span, fallback: "96" },
-  horizon: { group: "Forecast", about: "the forecast: steps, or a duration", ...span, fallback: "24" },
-  driftStart: {
-    group: "Forecast",
-    about: "where commissioning ends and the test begins: a date, or a fraction of the data",
-    placeholder: "when",
-    expects: "a date such as 2017-01-01, or a fraction between 0 and 1",
-    parse: parseDriftStart,
-    fallback: "0.5",
-  },
-
-  budget: { group: "Device", about: "memory for each device, or none", ...bytes, fallback: "192kB" },
-  budgetCounts: {
-    group: "Device",
-    about: "all of RAM, or only gradients and optimizer state",
-    ...oneOf(["ram", "state"]),
-    fallback: "ram",
-  },
-  flash: { group: "Device", about: "flash for each device's checkpoint, or none", ...bytes, fallback: "none" },
-  profile: {
-    group: "Device",
-    about: `power and speed: ${Object.keys(PROFILES).join(", ")}, or your own, as 30mW,20MFLOPS`,
-    placeholder: "profile",
-    expects: `${Object.keys(PROFILES).join(", ")}, or a power and a speed such as 30mW,20MFLOPS`,
-    parse: parseProfile,
-    fallback: "paper",
-  },
-  adapt: {
-    group: "Device",
-    about: "the weights that adapt; auto takes the most that fit",
-    ...oneOf(["auto", ...subsets]),
-    fallback: "auto",
-  },
-  optimizer: {
-    group: "Device",
-    about: "auto takes the first that fits",
-    ...oneOf(["auto", ...Object.keys(optimizers)]),
-    fallback: "auto",
-  },
-  schedule: {
-    group: "Device",
-    about: "every:K updates on each Kth window; drift:T when the error passes T times its average",
-    placeholder: "schedule",
-    expects: "every:K with a whole K, or drift:T with a positive T",
-    parse: parseSchedule,
-    fallback: "every:1",
-  },
-
-  preset: {
-    group: "Experiment",
-    about: "the rules of Fujimoto and Nishi's paper; other options override it",
-    ...oneOf(["paper"]),
-  },
-  arms: {
-    group: "Experiment",
-    about: "the ways of operating the fleet to compare",
-    placeholder: "names",
-    expects: `some of ${ARMS.join(", ")}, comma-separated`,
-    parse: (text: string) => parseList(text, oneOf(ARMS).parse),
-    fallback: ARMS.join(),
-  },
-  rates: {
-    group: "Experiment",
-    about: "the learning rates that each device rehearses",
-    placeholder: "rates",
-    expects: "positive numbers, comma-separated",
-    parse: (text: string) => parseList(text, parsePositive)?.sort((a, b) => a - b),
-    fallback: "3e-6,1e-5,3e-5,1e-4,3e-4,1e-3,3e-3,1e-2,3e-2,1e-1",
-  },
-  sharedRate: {
-    group: "Experiment",
-    about: "the learning rate of the shared arm",
-    placeholder: "rate",
-    expects: "a positive number",
-    parse: parsePositive,
-    fallback: "0.001",
-  },
-  warmupMax: { group: "Experiment", about: "the most warmup steps", ...whole(1, MOST_WARMUP_STEPS), fallback: "20000" },
-  seed: {
-    group: "Experiment",
-    about: "seeds initial weights and batches",
-    ...whole(0, Number.MAX_SAFE_INTEGER),
-    fallback: "0",
-  },
-
-  engine: {
-    group: "Running",
-    about: "what runs warmup and rehearsal; tfjs is for GPUs",
-    ...oneOf(["simd", "tfjs"]),
-    fallback: "simd",
-  },
-  backend: {
-    group: "Running",
-    about: "the tfjs engine's back end; auto takes the first with a GPU",
-    ...oneOf(["auto", ...BACKENDS]),
-    fallback: "auto",
-  },
-  engineMemory: {
-    group: "Running",
-    about: "the memory that the tfjs engine may fill (default: 60% of what is free)",
-    placeholder: "bytes",
-    expects: "a size such as 4GB",
-    parse: (text: string) => parseBytes(text) || undefined,
-  },
-  workers: { group: "Running", about: "worker threads (default: one for each core)", ...whole(1, MOST_WORKERS) },
-} satisfies Record<string, Option<unknown>>;
-
-export type OptionName = keyof typeof OPTIONS;
+/** Settings that are on or off. */
+export const SWITCHES = {
+  saveForecasts: { about: "write every forecast to forecasts.csv", only: "run" },
+  noCache: { about: "share no work with other runs" },
+  json: { about: "print only the summary, as JSON" },
+} satisfies Record<string, Pick<Option<unknown>, "about" | "only">>;
 
 export function flagOf(name: string): string {
   return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

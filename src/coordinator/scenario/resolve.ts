@@ -1,58 +1,83 @@
 // The settings that can be settled only once the data's axis is known.
 import { InputError } from "../../datasets/input-error.ts";
-import { type Axis, formatDuration, formatTime, timeAt } from "../../datasets/time.ts";
-import type { Budget } from "../../meter-agent/budget.ts";
-import { traceModel } from "../../meter-agent/models/graph.ts";
+import { type Axis, DAY, formatDuration, formatTime, timeAt } from "../../datasets/time.ts";
+import { type Graph, tensorsIn, traceModel } from "../../meter-agent/models/graph.ts";
 import { models } from "../../meter-agent/registry.ts";
 import { type Protocol, shapeOf } from "../../simulator/protocol.ts";
+import type { Cell } from "./cells.ts";
 import type { Scenario } from "./scenario.ts";
-import type { Span } from "./units.ts";
+import { SettingError } from "./setting-error.ts";
 
 const LONGEST_SPAN_STEPS = 10_000;
-export const MOST_PARAMETERS = 16_000_000;
+const MOST_PARAMETERS = 16_000_000;
+const SPLITS_BETWEEN = [0.3, 0.7];
 
-function stepsOf(flag: string, span: Span, interval: number): number {
+function stepsOf(scenario: Scenario, name: "lookback" | "horizon", interval: number): number {
+  const span = scenario[name];
   const steps = "steps" in span ? span.steps : span.duration / interval;
   if (!Number.isInteger(steps))
-    throw new InputError(`${flag} is not a whole number of the data's ${formatDuration(interval)} steps.`);
+    throw new SettingError([name], `is not a whole number of the data's ${formatDuration(interval)} steps.`);
   if (steps > LONGEST_SPAN_STEPS)
-    throw new InputError(`${flag} is ${steps} steps, and the limit is ${LONGEST_SPAN_STEPS}.`);
+    throw new SettingError([name], `is ${steps} steps, and the limit is ${LONGEST_SPAN_STEPS}.`);
   return steps;
+}
+
+/** A plug-in's model is first built here, so its mistakes are the user's. */
+function checkModel(name: string, protocol: Protocol): void {
+  const model = models[name];
+  if (protocol.lookback < model.shortestLookback) {
+    throw new SettingError(["lookback"], `must be at least ${model.shortestLookback} steps for ${name}.`);
+  }
+  let graph: Graph;
+  try {
+    graph = traceModel(model, shapeOf(protocol, 1));
+  } catch (error) {
+    throw new InputError(`The model ${name} cannot be built: ${(error as Error).message}`);
+  }
+  for (const [subset, prefixes] of Object.entries(model.subsets)) {
+    if (tensorsIn(graph, prefixes).length === 0)
+      throw new InputError(`The subset ${subset} of ${name} matches none of its tensors.`);
+  }
+  if (graph.parameters > MOST_PARAMETERS) {
+    throw new SettingError(
+      ["lookback"],
+      `and the horizon give ${name} ${graph.parameters} parameters, and the limit is ${MOST_PARAMETERS}.`,
+    );
+  }
 }
 
 export function protocolOf(scenario: Scenario, { interval }: Axis): Protocol {
   const protocol: Protocol = {
     rules: scenario.preset ?? "default",
+    filled: scenario.filled,
     interval,
-    lookback: stepsOf("--lookback", scenario.lookback, interval),
-    horizon: stepsOf("--horizon", scenario.horizon, interval),
+    lookback: stepsOf(scenario, "lookback", interval),
+    horizon: stepsOf(scenario, "horizon", interval),
   };
-  const model = models[scenario.model];
-  if (protocol.lookback < model.shortestLookback) {
-    throw new InputError(`--lookback must be at least ${model.shortestLookback} steps for ${scenario.model}.`);
-  }
-  const { parameters } = traceModel(model, shapeOf(protocol, 1));
-  if (parameters > MOST_PARAMETERS) {
-    throw new InputError(
-      `This --lookback and --horizon give ${scenario.model} ${parameters} parameters, and the limit is ${MOST_PARAMETERS}.`,
-    );
-  }
+  checkModel(scenario.model, protocol);
   return protocol;
 }
 
+/** Whole days from half way, so that every split forecasts from the same time of day. */
+function splitStart({ split, splits }: Cell, { length, interval }: Axis): number {
+  const [first, last] = SPLITS_BETWEEN;
+  const fraction = splits === 1 ? 0.5 : first + ((last - first) * split) / (splits - 1);
+  const day = Math.max(1, Math.round(DAY / interval));
+  return Math.max(0, Math.floor(length / 2) + day * Math.round(((fraction - 0.5) * length) / day));
+}
+
 /** The first step of the test. */
-export function driftStartOf({ driftStart }: Scenario, axis: Axis): number {
+export function driftStartOf(cell: Cell, axis: Axis): number {
+  const { driftStart } = cell;
+  if (!driftStart) return splitStart(cell, axis);
   // 0.29 · 100 is not quite 29.
   if ("fraction" in driftStart) return Math.floor(Number((driftStart.fraction * axis.length).toPrecision(15)));
   const step = Math.ceil((driftStart.time - axis.start) / axis.interval);
   if (step <= 0 || step >= axis.length) {
-    throw new InputError(
-      `--drift-start ${formatTime(driftStart.time)} is not inside the data, which runs from ${formatTime(axis.start)} to ${formatTime(timeAt(axis, axis.length - 1))}.`,
+    throw new SettingError(
+      ["driftStart"],
+      `${formatTime(driftStart.time)} is not inside the data, which runs from ${formatTime(axis.start)} to ${formatTime(timeAt(axis, axis.length - 1))}.`,
     );
   }
   return step;
-}
-
-export function budgetOf({ budget, budgetCounts, flash }: Scenario): Budget {
-  return { bytes: budget, counts: budgetCounts, flashBytes: flash };
 }

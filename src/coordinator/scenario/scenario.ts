@@ -1,63 +1,80 @@
 // A scenario is validated once, here. Past this point its values cannot be wrong.
-import { z } from "zod";
-import { InputError, quote } from "../../datasets/input-error.ts";
 import { models } from "../../meter-agent/registry.ts";
-import { flagOf, OPTIONS, type Option, type OptionName, PRESETS } from "./options.ts";
+import { type Option, type OptionName, type OptionTable, optionTable, PRESETS, type SWITCHES } from "./options.ts";
+import { validate } from "./schema.ts";
+import { SettingError } from "./setting-error.ts";
+
+type Text = string | number | (string | number)[];
+type Texts<Name extends string> = { [Key in Name]?: Text };
+type Switches = { [Name in keyof typeof SWITCHES]?: boolean };
 
 /** Settings as a user writes them. */
-export type Written = { files?: string[] } & { [Name in OptionName]?: string | number };
+export type Written = Texts<OptionName> &
+  Switches & {
+    files?: string[];
+    plugin?: string[];
+    classes?: Texts<"name" | "share" | "ids" | "budget" | "flash" | "profile">[];
+    grid?: { data?: (Written & { name?: string })[]; model?: Text[]; lookback?: Text[]; horizon?: Text[] };
+  };
 
-type Parsed<Name extends OptionName> = Exclude<ReturnType<(typeof OPTIONS)[Name]["parse"]>, undefined>;
-
-export type Scenario = {
-  [Name in OptionName]: (typeof OPTIONS)[Name] extends { fallback: string } ? Parsed<Name> : Parsed<Name> | undefined;
-} & {
-  files: string[];
-  /** With every fallback spelled out, so that it gives this scenario again in a version with other defaults. */
-  written: Written;
+type Parsed<Name extends OptionName> = Exclude<ReturnType<OptionTable[Name]["parse"]>, undefined>;
+type Values = {
+  [Name in OptionName]: OptionTable[Name] extends { fallback: string } ? Parsed<Name> : Parsed<Name> | undefined;
 };
 
-const options = Object.entries(OPTIONS) as [OptionName, Option<unknown>][];
+/** Hardware that some of the fleet has. What it leaves unsaid is the scenario's. */
+export type DeviceClass = { name: string; share?: number; ids?: string[] } & Partial<
+  Pick<Values, "budget" | "flash" | "profile">
+>;
 
-function fieldOf({ parse, expects, about }: Option<unknown>): z.ZodType {
-  return z
-    .union([z.string(), z.number()], `should be ${expects}`)
-    .transform((written, context) => {
-      const value = parse(String(written));
-      if (value === undefined) context.addIssue(`should be ${expects}, not ${quote(String(written))}`);
-      return value;
-    })
-    .optional()
-    .describe(about);
+export type Scenario = Values &
+  Switches & {
+    files: string[];
+    classes?: DeviceClass[];
+    /** With every fallback spelled out, so that it gives this scenario again in a version with other defaults. */
+    written: Written;
+  };
+
+function checkClasses(classes: DeviceClass[]): void {
+  let shares = 0;
+  for (const [index, { name, share, ids }] of classes.entries()) {
+    const refuse = (predicate: string): SettingError => new SettingError(["classes", index], predicate);
+    if (name === undefined || classes.findIndex((other) => other.name === name) < index)
+      throw refuse("needs a name of its own.");
+    if ((share === undefined) === (ids === undefined)) throw refuse("needs either a share or a list of ids.");
+    shares += share ?? 0;
+    if (shares > 1 + 1e-9) throw refuse("brings the shares to more than 1.");
+  }
 }
 
-const schema = z.strictObject({
-  files: z.array(z.string()),
-  ...Object.fromEntries(options.map(([name, option]) => [name, fieldOf(option)])),
-});
-
-export function parseScenario(given: Written): Scenario {
-  const fallbacks = Object.fromEntries(options.flatMap(([name, { fallback }]) => (fallback ? [[name, fallback]] : [])));
-  const written = { files: [], ...fallbacks, ...(given.preset === "paper" ? PRESETS.paper : {}), ...given };
-  const parsed = schema.safeParse(written);
-  if (!parsed.success) {
-    const explain = ({ path, message }: z.core.$ZodIssue): string =>
-      path.length ? `${flagOf(String(path[0]))} ${message}.` : `${message}.`;
-    throw new InputError(parsed.error.issues.map(explain).join(" "));
-  }
-  const scenario = { ...parsed.data, written } as Scenario;
-
-  const subsets = Object.keys(models[scenario.model].subsets);
-  if (scenario.adapt !== "auto" && !subsets.includes(scenario.adapt)) {
-    throw new InputError(
-      `--adapt ${scenario.adapt} is not a part of ${scenario.model}, which has ${subsets.join(" and ")}.`,
-    );
+function checkTogether(scenario: Scenario): void {
+  const { model, adapt, from, to } = scenario;
+  const subsets = Object.keys(models[model].subsets);
+  if (adapt !== "auto" && !subsets.includes(adapt)) {
+    throw new SettingError(["adapt"], `${adapt} is not a part of ${model}, which has ${subsets.join(" and ")}.`);
   }
   if (scenario.engine !== "tfjs" && (scenario.backend !== "auto" || scenario.engineMemory !== undefined)) {
-    throw new InputError("--backend and --engine-memory need --engine tfjs.");
+    throw new SettingError([scenario.backend === "auto" ? "engineMemory" : "backend"], "needs --engine tfjs.");
   }
-  if (scenario.from !== undefined && scenario.to !== undefined && scenario.from >= scenario.to) {
-    throw new InputError("--from is later than --to.");
-  }
+  if (from !== undefined && to !== undefined && from >= to) throw new SettingError(["from"], "is later than --to.");
+  if (scenario.splits > 1 && scenario.driftStart)
+    throw new SettingError(["splits"], "chooses its own drift starts, so leave out --drift-start.");
+  checkClasses(scenario.classes ?? []);
+}
+
+/** `fallbacks` are a study's own, which stand above those of the options and the preset. */
+export function parseScenario(given: Written, fallbacks: Written = {}): Scenario {
+  const usual = Object.entries<Option<unknown>>(optionTable()).flatMap(([name, { fallback }]) =>
+    fallback ? [[name, fallback]] : [],
+  );
+  const written = {
+    files: [],
+    ...Object.fromEntries(usual),
+    ...(given.preset === "paper" ? PRESETS.paper : {}),
+    ...fallbacks,
+    ...given,
+  };
+  const scenario = { ...validate(written), written } as Scenario;
+  checkTogether(scenario);
   return scenario;
 }

@@ -1,6 +1,5 @@
 // Quantities as people write them. Each parser gives undefined for text that it does not understand.
 import { DAY, DURATION_UNITS, parseTime } from "../../datasets/time.ts";
-import type { Schedule } from "../../meter-agent/schedules.ts";
 import { PROFILES, type Profile } from "../../simulator/profiles.ts";
 
 const DECIMAL = String.raw`(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?`;
@@ -22,7 +21,16 @@ export function parseWhole(text: string, least: number, most: number): number | 
   return value !== undefined && Number.isInteger(value) && value >= least && value <= most ? value : undefined;
 }
 
-const BYTE_UNITS = { "": 1, B: 1, kB: 1e3, KiB: 1024, MB: 1e6, MiB: 1024 * 1024, GB: 1e9, GiB: 1024 * 1024 * 1024 };
+export const BYTE_UNITS = {
+  "": 1,
+  B: 1,
+  kB: 1e3,
+  KiB: 1024,
+  MB: 1e6,
+  MiB: 1024 * 1024,
+  GB: 1e9,
+  GiB: 1024 * 1024 * 1024,
+};
 
 /** Null for "none". */
 export function parseBytes(text: string): number | null | undefined {
@@ -62,13 +70,6 @@ export function parseDriftStart(text: string): DriftStart | undefined {
   const fraction = parsePositive(text);
   const time = parseDate(text);
   return fraction && fraction < 1 ? { fraction } : time === undefined ? undefined : { time };
-}
-
-export function parseSchedule(text: string): Schedule | undefined {
-  const [, kind, amount] = /^(every|drift):(.*)$/.exec(text) ?? [];
-  const every = kind === "every" && parseWhole(amount, 1, Number.MAX_SAFE_INTEGER);
-  const drift = kind === "drift" && parsePositive(amount);
-  return every ? { every } : drift ? { drift } : undefined;
 }
 
 const SPEED_UNITS = Object.fromEntries(

@@ -1,4 +1,4 @@
-// Warmups that runs share. An entry is a checksum, a line of JSON and a snapshot, in a file named by its task's key.
+// Warmups that runs share. An entry is a checksum, a line of JSON and some snapshots, in a file named by its task's key.
 // The cache only saves time, so an entry that cannot be read or written is simply computed.
 import { createHash } from "node:crypto";
 import { mkdir, readdir, readFile, rm, stat, utimes } from "node:fs/promises";
@@ -10,7 +10,7 @@ const MOST_BYTES = 1e9;
 const CHECKSUM_BYTES = 32;
 const ENTRY_NAME = /^[0-9a-f]{64}\.warmup$/;
 
-export type Entry = { outcome: object; snapshot: Uint8Array };
+export type Entry = { outcome: object; snapshots: Uint8Array[] };
 
 function checksum(key: string, body: Uint8Array): Buffer {
   return createHash("sha256").update(key).update(body).digest();
@@ -34,11 +34,18 @@ export class Cache {
     if (!file || !body || !checksum(key, body).equals(file.subarray(0, CHECKSUM_BYTES))) return undefined;
     await utimes(this.#pathOf(key), new Date(), new Date()).catch(() => {});
     const lineEnd = body.indexOf("\n");
-    return { outcome: JSON.parse(body.toString("utf8", 0, lineEnd)), snapshot: body.subarray(lineEnd + 1) };
+    const { outcome, sizes } = JSON.parse(body.toString("utf8", 0, lineEnd));
+    let end = lineEnd + 1;
+    const snapshots = sizes.map((size: number) => {
+      end += size;
+      return body.subarray(end - size, end);
+    });
+    return { outcome, snapshots };
   }
 
-  async put(key: string, { outcome, snapshot }: Entry): Promise<void> {
-    const body = Buffer.concat([Buffer.from(`${JSON.stringify(outcome)}\n`), snapshot]);
+  async put(key: string, { outcome, snapshots }: Entry): Promise<void> {
+    const line = JSON.stringify({ outcome, sizes: snapshots.map(({ length }) => length) });
+    const body = Buffer.concat([Buffer.from(`${line}\n`), ...snapshots]);
     await mkdir(this.#folder, { recursive: true, mode: 0o700 })
       .then(() => writeFileAtomic(this.#pathOf(key), Buffer.concat([checksum(key, body), body]), { fsync: false }))
       .catch(() => {});

@@ -1,5 +1,5 @@
 // A run's folder. docs/runs.md describes its files.
-import { appendFile, mkdir, readdir, readFile } from "node:fs/promises";
+import { appendFile, mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Low } from "lowdb";
 import { JSONFile } from "lowdb/node";
@@ -10,11 +10,11 @@ import type { Written } from "../scenario/scenario.ts";
 
 const FORMAT = 1;
 const RUNS = "runs";
-const SNAPSHOTS = "snapshots";
+const BLOBS = "blobs";
 
 export type Status = "running" | "done" | "interrupted" | "failed";
 
-export type RunFacts = { study: string; version: string; fingerprint: string; scenario: Written };
+export type RunFacts = Pick<Summary, "study" | "version" | "fingerprint" | "plugins"> & { scenario: Written };
 type RunDocument = { format: number; status: Status; startedAt: string } & RunFacts;
 
 function cannotUse(path: string, error: unknown): InputError {
@@ -35,11 +35,11 @@ export async function checkUnused(path: string): Promise<void> {
   if (entries.length > 0) throw inUse(path);
 }
 
-/** Making the snapshots folder is the claim: of two processes, only one can. */
+/** Making the blobs folder is the claim: of two processes, only one can. */
 async function claim(path: string): Promise<boolean> {
   try {
     await mkdir(path, { recursive: true });
-    return (await mkdir(join(path, SNAPSHOTS), { recursive: true })) !== undefined;
+    return (await mkdir(join(path, BLOBS), { recursive: true })) !== undefined;
   } catch (error) {
     throw cannotUse(path, error);
   }
@@ -82,7 +82,7 @@ export class RunFolder {
     return folder;
   }
 
-  async setStatus(status: Status): Promise<void> {
+  async finish(status: Status): Promise<void> {
     await this.#run.update((document) => Object.assign(document, { status }));
   }
 
@@ -93,24 +93,23 @@ export class RunFolder {
     return this.#appending;
   }
 
-  /** No fsync: a snapshot's name is its hash, so damage shows. */
-  writeSnapshot(hash: string, bytes: Uint8Array): Promise<void> {
-    return writeFileAtomic(this.#snapshotPath(hash), Buffer.from(bytes), { fsync: false });
+  /** No fsync: a blob's name is its hash, so damage shows. */
+  writeBlob(hash: string, bytes: Uint8Array): Promise<void> {
+    return writeFileAtomic(join(this.path, BLOBS, hash), Buffer.from(bytes), { fsync: false });
   }
 
-  readSnapshot(hash: string): Promise<Uint8Array> {
-    return readFile(this.#snapshotPath(hash));
+  readBlob(hash: string): Promise<Uint8Array> {
+    return readFile(join(this.path, BLOBS, hash));
   }
 
-  writeText(name: string, text: string): Promise<void> {
-    return writeFileAtomic(join(this.path, name), text);
+  /** The file gets its name only once it is whole. */
+  async writeText(name: string, text: Iterable<string> | AsyncIterable<string>): Promise<void> {
+    const path = join(this.path, name);
+    await writeFile(`${path}.partial`, text);
+    await rename(`${path}.partial`, path);
   }
 
   writeSummary(summary: Summary): Promise<void> {
     return new Low(new JSONFile<Summary>(join(this.path, "summary.json")), summary).write();
-  }
-
-  #snapshotPath(hash: string): string {
-    return join(this.path, SNAPSHOTS, `${hash}.safetensors`);
   }
 }

@@ -1,8 +1,11 @@
-// What a reader must know about commissioning before trusting a table.
-import { countOf } from "../../reports/format.ts";
+// What a reader must know before trusting a table.
+import { countOf, fewDigits } from "../../reports/format.ts";
 import { mean, median } from "../../reports/statistics.ts";
-import type { Commissioning } from "../../reports/summary.ts";
+import type { ArmSummary, Commissioning } from "../../reports/summary.ts";
+import type { Fleet } from "../run/fleet.ts";
 import type { Commissioned } from "./commission.ts";
+
+const MOST_ARMS_NAMED = 6;
 
 function noteOn({ deployment, warmup, tuning }: Commissioned): string | undefined {
   if (deployment.level === "undeployable") return `cannot be deployed, and scored as naive: ${deployment.reason}`;
@@ -13,10 +16,31 @@ function noteOn({ deployment, warmup, tuning }: Commissioned): string | undefine
   return undefined;
 }
 
-export function notesOn(devices: Commissioned[]): string[] {
+/** One note for all the arms that have some of a count. */
+function byArm(arms: ArmSummary[], count: (arm: ArmSummary) => number, lead: string): string[] {
+  const counted = arms.filter((arm) => count(arm) > 0).map((arm) => `${fewDigits(count(arm))} in ${arm.name}`);
+  const more =
+    counted.length > MOST_ARMS_NAMED ? `, and some in ${countOf(counted.length - MOST_ARMS_NAMED, "other arm")}` : "";
+  return counted.length > 0 ? [`${lead}: ${counted.slice(0, MOST_ARMS_NAMED).join(", ")}${more}.`] : [];
+}
+
+export function notesOn(fleets: Fleet[], devices: Commissioned[], arms: ArmSummary[]): string[] {
   const counts = new Map<string, number>();
   for (const note of devices.map(noteOn)) if (note) counts.set(note, (counts.get(note) ?? 0) + 1);
-  return [...counts].map(([note, count]) => `${countOf(count, "device")} ${note}.`);
+  const scope = fleets.length > 1 ? `Over ${fleets.length} cells, ` : "";
+  return [
+    ...[...counts].map(([note, count]) => `${scope}${countOf(count, "device")} ${note}.`),
+    ...byArm(arms, ({ blownUp }) => blownUp, "Devices with over 10 times their static error, which dominate a mean"),
+    ...byArm(arms, ({ resets }) => resets, "Times that a device diverged and returned to its checkpoint"),
+    ...byArm(
+      arms,
+      ({ ratesAtEdge }) => ratesAtEdge,
+      "Devices whose rate is at an edge of the grid, beyond which a better one may lie (widen --rates)",
+    ),
+    ...(fleets[0].scenario.preset
+      ? ["The paper's tables use --device file, which trains one model on all of a file's meters."]
+      : []),
+  ];
 }
 
 export function commissioningOf(devices: Commissioned[]): Commissioning | null {

@@ -1,61 +1,74 @@
 // `meterfleet run`: the standard arms on one fleet.
-import { randomStream } from "../../datasets/random.ts";
-import { answerOf } from "../../reports/answer.ts";
-import { compareArms, devicesTable, summarizeArm } from "../../reports/results.ts";
-import type { Findings } from "../../reports/summary.ts";
-import { PROFILES } from "../../simulator/profiles.ts";
+import { settingsTable } from "../../reports/breakdowns.ts";
+import { formatBytes, rounded, tenths } from "../../reports/format.ts";
+import { gained, harmedOf, versus } from "../../reports/phrases.ts";
+import type { Comparison, Table } from "../../reports/summary.ts";
 import type { Fleet } from "../run/fleet.ts";
 import type { Run, Study } from "../run/study.ts";
 import type { ArmName } from "../scenario/options.ts";
-import type { Scenario } from "../scenario/scenario.ts";
-import { type Arm, replayArms } from "./arms.ts";
-import { deployFleet, tuneFleet, warmUpFleet } from "./commission.ts";
-import { commissioningOf, notesOn } from "./notes.ts";
+import { type Arm, armsOf, replayArms } from "./arms.ts";
+import { commission, deployFleet, poolRates, refuseMisfits, warmUpFleet } from "./commission.ts";
+import { Evidence, type Measured } from "./evidence.ts";
+import { forecastFiles } from "./forecasts.ts";
 
-const WEEKLY = { every: 7 };
+const REHEARSED: ArmName[] = ["pooled", "tuned", "weekly"];
 
-function armOf(name: ArmName, { sharedRate, schedule }: Scenario): Arm {
-  if (name === "naive" || name === "static") return { name, runs: name };
-  return {
-    name,
-    runs: "adaptive",
-    tuned: name !== "shared",
-    rate: sharedRate,
-    schedule: name === "weekly" ? WEEKLY : schedule,
+async function measure(fleet: Fleet, run: Run): Promise<Measured> {
+  const { arms: names, sharedRate, saveForecasts } = fleet.scenario;
+  const devices = names.some((name) => REHEARSED.includes(name))
+    ? await commission(fleet, run)
+    : await warmUpFleet(fleet, deployFleet(fleet), run);
+  const arm = armsOf(fleet, devices);
+  const all: Record<ArmName, Arm> = {
+    naive: arm("naive", "naive"),
+    static: arm("static", "static"),
+    shared: arm("shared", sharedRate),
+    pooled: arm("pooled", "tuned", { devices: poolRates(devices) }),
+    tuned: arm("tuned", "tuned"),
+    weekly: arm("weekly", "tuned", { schedule: { name: "every", parameter: 7 } }),
   };
+  const arms = names.map((name) => ({ ...all[name], keepForecasts: saveForecasts }));
+  return { devices, arms: await replayArms(all.static, arms, run) };
 }
 
-async function conduct(fleet: Fleet, run: Run): Promise<Findings> {
-  const { scenario } = fleet;
-  const arms = scenario.arms.map((name) => armOf(name, scenario));
-  let devices = await warmUpFleet(fleet, deployFleet(fleet), run);
-  if (arms.some((arm) => arm.runs === "adaptive" && arm.tuned))
-    devices = await tuneFleet(fleet, devices, scenario.schedule, run);
-  // Every benefit is against static, whether or not that is shown.
-  const [baseline, ...replayed] = await replayArms(fleet, devices, [armOf("static", scenario), ...arms], run);
-
-  // Each interval draws the same resamples, so that it does not depend on which other arms were run.
-  const resampling = (): (() => number) => randomStream(scenario.seed, "fleet", "bootstrap");
-  const summaries = replayed.map(({ results }) => summarizeArm(results, baseline.results, resampling()));
-  const [tuned, shared] = ["tuned", "shared"].map((name) => replayed.find(({ arm }) => arm.name === name)?.results);
-  const tuning = tuned && shared ? compareArms(tuned, shared, baseline.results, resampling()) : undefined;
-  return {
-    answer: answerOf(summaries, devices.length, tuning),
-    notes: notesOn(devices),
-    arms: summaries,
-    comparisons: tuning ? [tuning] : [],
-    commissioning: commissioningOf(devices),
-    tables: [
-      devicesTable(
-        replayed.map(({ results }) => results),
-        baseline.results,
-      ),
-    ],
-    measuredUpdates: replayed.map(({ arm, updateSeconds }) => {
-      const seconds = updateSeconds / devices.length;
-      return { arm: arm.name, seconds, proxyJoules: seconds * PROFILES.paper.watts };
-    }),
-  };
+function answerOf({ arms }: Evidence, comparisons: Comparison[], settings: Table | undefined): string {
+  const adapting = arms.filter(({ updates }) => updates > 0);
+  const arm = adapting.find(({ name }) => name === "tuned") ?? adapting[0];
+  if (!arm) return "No device adapted in this run.";
+  const medians = (settings?.rows ?? []).filter((row) => row.arm === arm.name).map(({ benefit }) => benefit as number);
+  return [
+    `Adapting (${arm.name}) ${gained(arm)} over never updating, and harmed ${harmedOf(arm)}.`,
+    ...(settings
+      ? [
+          `Over the ${medians.length} settings below, that median ran from ${tenths(Math.min(...medians))}% to ${tenths(Math.max(...medians))}%.`,
+        ]
+      : []),
+    `A device needed up to ${formatBytes(arm.ramBytes)} of RAM, and its updates a modelled ${rounded(arm.energyJoules)} J over the test.`,
+    ...comparisons.map((comparison) => `Tuned ${versus(comparison)}.`),
+  ].join(" ");
 }
 
-export const standardStudy: Study = { name: "run", check: deployFleet, conduct };
+export const standardStudy: Study = {
+  check: refuseMisfits,
+  async conduct(fleets, run) {
+    const { arms: names, saveForecasts, seeds } = fleets[0].scenario;
+    const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, run));
+    const rivals = (["shared", "pooled"] as const).filter((name) => names.includes(name) && names.includes("tuned"));
+    const comparisons = rivals.map((name) => evidence.compare("tuned", name));
+    const rows = evidence.cells.flatMap(({ arms }) => arms.flatMap(({ results }) => results));
+    const settings = fleets.length > seeds ? settingsTable(rows, (results) => evidence.summarize(results)) : undefined;
+    return {
+      ...evidence.conclude({
+        answer: answerOf(evidence, comparisons, settings),
+        comparisons,
+        tables: settings ? [settings] : [],
+      }),
+      exports: saveForecasts
+        ? forecastFiles(
+            fleets,
+            evidence.cells.map(({ arms }) => arms),
+          )
+        : [],
+    };
+  },
+};

@@ -3,7 +3,7 @@
 /** Where a worker's agents connect. The token is never stored or shown. */
 export type Address = { url: string; token: string };
 
-/** A device's outcome. One that names a snapshot is sent after the snapshot itself. */
+/** A device's outcome. It is sent after the blobs that it names: checkpoints, or forecasts that were asked for. */
 export type Report = { key: string; outcome: object };
 
 /** The share done of the tasks that a worker has in hand. It may be lost, and never feeds a result. */
@@ -13,7 +13,7 @@ export type Telemetry = { keys: string[]; share: number };
 export type Acknowledge = (refusal: string | null) => void;
 
 export interface AgentEvents {
-  snapshot(bytes: Uint8Array, acknowledge: Acknowledge): void;
+  blob(bytes: Uint8Array, acknowledge: Acknowledge): void;
   reports(reports: Report[], acknowledge: Acknowledge): void;
   telemetry(telemetry: Telemetry): void;
 }

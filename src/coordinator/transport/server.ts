@@ -5,12 +5,11 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Server } from "socket.io";
 import { z } from "zod";
-import { MOST_PARAMETERS } from "../scenario/resolve.ts";
 import type { Acknowledge, Address, AgentEvents, Report, Telemetry } from "./messages.ts";
 
 /** A message may arrive twice, if its acknowledgement was lost. */
 export interface Inbox {
-  snapshot(bytes: Uint8Array): Promise<void>;
+  blob(bytes: Uint8Array): Promise<void>;
   reports(reports: Report[]): Promise<void>;
   telemetry(telemetry: Telemetry): void;
 }
@@ -18,9 +17,12 @@ export interface Inbox {
 export type Listening = { address: Address; close(): Promise<void> };
 
 const KEY = z.string().length(64);
-const SNAPSHOT = z.instanceof(Uint8Array);
+const BLOB = z.instanceof(Uint8Array);
 const REPORTS = z.array(z.object({ key: KEY, outcome: z.looseObject({}) }));
 const TELEMETRY = z.object({ keys: z.array(KEY), share: z.number().min(0).max(1) });
+
+/** Above the largest checkpoint, and a year of forecasts for thousands of channels. */
+const LARGEST_MESSAGE_BYTES = 1e9;
 
 /** A worker deep in one replay answers no ping, and the pool notices a dead one by itself. */
 const PING_TIMEOUT_MILLISECONDS = 3_600_000;
@@ -46,7 +48,7 @@ export async function listen(inbox: Inbox): Promise<Listening> {
   const server = new Server<AgentEvents>(http, {
     transports: ["websocket"],
     serveClient: false,
-    maxHttpBufferSize: 5 * MOST_PARAMETERS,
+    maxHttpBufferSize: LARGEST_MESSAGE_BYTES,
     pingTimeout: PING_TIMEOUT_MILLISECONDS,
   });
   server.use((socket, next) =>
@@ -54,8 +56,8 @@ export async function listen(inbox: Inbox): Promise<Listening> {
   );
   server.on("connection", (socket) => {
     socket.on(
-      "snapshot",
-      stored(SNAPSHOT, (bytes) => inbox.snapshot(bytes)),
+      "blob",
+      stored(BLOB, (bytes) => inbox.blob(bytes)),
     );
     socket.on(
       "reports",

@@ -10,7 +10,7 @@ const ACKNOWLEDGE_MILLISECONDS = 30_000;
 export class Uplink {
   readonly #socket: Socket<object, AgentEvents>;
   #reports: Report[] = [];
-  #snapshots: Uint8Array[] = [];
+  #blobs: Uint8Array[] = [];
   /** Each resolves to what went wrong, if anything did. */
   #sending: Promise<unknown>[] = [];
   #lastPulse = 0;
@@ -30,9 +30,9 @@ export class Uplink {
     });
   }
 
-  outcome(key: string, outcome: object, snapshot?: Uint8Array): void {
+  outcome(key: string, outcome: object, blobs: Uint8Array[] = []): void {
     this.#reports.push({ key, outcome });
-    if (snapshot) this.#snapshots.push(snapshot);
+    this.#blobs.push(...blobs);
   }
 
   /** Cheap to call often: now and then it sends what has gathered, and lets the socket work. */
@@ -58,13 +58,13 @@ export class Uplink {
   #send(): void {
     if (this.#reports.length === 0) return;
     const reports = this.#reports.splice(0);
-    const snapshots = this.#snapshots.splice(0).map((bytes) => this.#deliver("snapshot", bytes));
-    const sent = Promise.all(snapshots).then(() => this.#deliver("reports", reports));
+    const blobs = this.#blobs.splice(0).map((bytes) => this.#deliver("blob", bytes));
+    const sent = Promise.all(blobs).then(() => this.#deliver("reports", reports));
     this.#sending.push(sent.catch((error) => error));
   }
 
   /** socket.io delivers at most once, so a message is sent until it is acknowledged. */
-  async #deliver(event: "snapshot" | "reports", message: Uint8Array | Report[]): Promise<void> {
+  async #deliver(event: "blob" | "reports", message: Uint8Array | Report[]): Promise<void> {
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
       const socket: Socket = this.#socket;
       const refusal = await socket

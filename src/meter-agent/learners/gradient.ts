@@ -35,7 +35,8 @@ class GradientLearner implements Learner {
       targets += trained;
     }
     if (count === 0) return 0;
-    this.#network.train(recent, this.#positions, count, targets, this.#rate);
+    this.#network.backward(recent, this.#positions, count, targets);
+    this.#network.update(this.#rate);
     if (!this.#network.isFinite()) this.#reset();
     return updateOperations(this.#plan, count);
   }

@@ -7,7 +7,7 @@ import type { Series } from "../series.ts";
 export interface Learner {
   /** Writes [channels, horizon], in normalized units. */
   forecast(recent: Series, origin: number, out: Float32Array): void;
-  /** Learns from the window last forecast. Returns the operations spent: 0 if there was nothing to train on. */
+  /** Learns from the window at `origin`. Returns the operations spent: 0 if there was nothing to train on. */
   learn(recent: Series, origin: number): number;
   /** How often it has diverged and returned to its checkpoint. */
   readonly resets: number;

@@ -26,6 +26,15 @@ export type Value<Kind = Operator> = Kind & { tokens: number; width: number; inp
 
 export type Graph = { output: Value; tensors: Tensor[]; parameters: number; shape: Shape };
 
+/** Kernels trust their sizes, so a plug-in's are checked here. */
+function isSound(value: Value): boolean {
+  const counts = (...sizes: number[]): boolean => sizes.every((size) => Number.isInteger(size) && size > 0);
+  if (!counts(value.tokens, value.width)) return false;
+  if (value.op === "movingAverage") return counts((value.window + 1) / 2);
+  if (value.op === "attention") return counts(value.heads, value.width / value.heads);
+  return value.op !== "patches" || (counts(value.stride) && value.inputs[0].tokens === 1);
+}
+
 export function traceModel(model: Model, shape: Shape): Graph {
   const tensors: Tensor[] = [];
   let parameters = 0;
@@ -40,7 +49,10 @@ export function traceModel(model: Model, shape: Shape): Graph {
   }
 
   function from(x: Value, operator: Operator, changes: Partial<Value<unknown>> = {}): Value {
-    return { tokens: x.tokens, width: x.width, inputs: [x], tensors: [], ...changes, ...operator } as Value;
+    const value = { tokens: x.tokens, width: x.width, inputs: [x], tensors: [], ...changes, ...operator } as Value;
+    if (!isSound(value))
+      throw new Error(`The arguments of ${value.op} do not suit a value of [${x.tokens}, ${x.width}].`);
+    return value;
   }
 
   function pair(op: "add" | "sub", a: Value, b: Value): Value {
@@ -78,6 +90,9 @@ export function traceModel(model: Model, shape: Shape): Graph {
   const input: Value = { op: "input", tokens: 1, width: shape.lookback, inputs: [], tensors: [] };
   const { output } = model.build(ops, input, shape);
   if (output.tokens !== 1 || output.width !== shape.horizon) throw new Error("The model's output is not one horizon.");
+  const used = new Set(inOrder(output).flatMap((value) => value.tensors));
+  const idle = tensors.find((tensor) => !used.has(tensor));
+  if (idle) throw new Error(`The model's output does not depend on ${idle.name}.`);
   return { output, tensors, parameters, shape };
 }
 

@@ -1,5 +1,5 @@
 // Runs what is written over `Arithmetic`: by a fused kernel where one matches, else an operation at a time.
-import type { Arithmetic } from "../../arithmetic.ts";
+import { type Arithmetic, arithmeticOf } from "../../arithmetic.ts";
 import { UNLIMITED } from "../../budget.ts";
 import type { Named } from "../../optimizers.ts";
 import { Arena } from "./arena.ts";
@@ -32,8 +32,7 @@ function trace(tensors: string[], scalars: string[], define: Definition): Progra
   const given: Named<Term> = {};
   for (const [index, name] of tensors.entries()) given[name] = { kind: "t", index };
   for (const [index, name] of scalars.entries()) given[name] = { kind: "s", index };
-  const math = { add: record("add"), sub: record("sub"), mul: record("mul"), div: record("div"), sqrt: record("sqrt") };
-  const results = define(math, given);
+  const results = define(arithmeticOf(record), given);
   program.outputs = tensors.map((name) => results[name]);
   return program;
 }
@@ -91,7 +90,8 @@ function interpret({ instructions, outputs, scalars: constants }: Program): Run 
       const size = Math.min(BLOCK, count - done);
       for (const [index, { op, a, b }] of instructions.entries()) {
         const out = results + 4 * BLOCK * index;
-        if (op === "sqrt") kernels.sqrt(out, addressOf(a, tensors, done), stepOf(a), size);
+        if (op === "sqrt" || op === "abs" || op === "sign")
+          kernels[op](out, addressOf(a, tensors, done), stepOf(a), size);
         else kernels[op](out, addressOf(a, tensors, done), stepOf(a), addressOf(b, tensors, done), stepOf(b), size);
       }
       for (const [index, term] of outputs.entries()) {

@@ -4,6 +4,10 @@ import { wasm } from "#built";
 
 /** kernels/index.ts, whose files document the arguments. */
 type KernelName =
+  | "abs"
+  | "max"
+  | "min"
+  | "sign"
   | "add"
   | "allFinite"
   | "attention"

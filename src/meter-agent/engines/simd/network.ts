@@ -11,11 +11,12 @@ const NOTHING_HELD = -1;
 export class Network {
   /** [rows, horizon], as the last `forecast` left it. */
   readonly output: Float32Array;
+  /** Of the trained tensors, as the last `backward` left it. */
+  readonly gradient: Float32Array;
   readonly #plan: Plan;
   readonly #frame: Frame;
   readonly #checkpoint: Float32Array;
   readonly #weights: Float32Array;
-  readonly #gradient: Float32Array;
   readonly #state: Float32Array[];
   readonly #updated: number[];
   readonly #positions: Int32Array;
@@ -29,9 +30,9 @@ export class Network {
     this.#frame = new Frame(REGIONS.map((name) => arena.floats(name).byteOffset));
     this.#checkpoint = arena.floats("checkpoint");
     this.#weights = arena.floats("weights");
-    this.#gradient = arena.floats("gradient");
+    this.gradient = arena.floats("gradient");
     this.#state = (plan.update?.optimizer.state ?? []).map((name) => arena.floats(`optimizer.${name}`));
-    this.#updated = [this.#weights, this.#gradient, ...this.#state].map((view) => view.byteOffset);
+    this.#updated = [this.#weights, this.gradient, ...this.#state].map((view) => view.byteOffset);
     this.#positions = arena.view("positions", Int32Array);
     this.#channels = arena.view("channels", Int32Array);
     const { offset, bytes } = plan.output;
@@ -64,12 +65,11 @@ export class Network {
   }
 
   /**
-   * Takes one optimizer step on the first `count` windows of `positions`, which have `targets` real targets.
+   * Finds the gradient on the first `count` windows of `positions`, which have `targets` real targets.
    * A window's input must not have changed since it was last forecast.
    */
-  train(series: Series, positions: Int32Array, count: number, targets: number, rate: number): void {
-    const { rows, backward, update } = this.#plan;
-    if (!update) throw new Error("This network is frozen.");
+  backward(series: Series, positions: Int32Array, count: number, targets: number): void {
+    const { rows, backward } = this.#plan;
     this.#frame.lossShare = 1 / targets;
     for (let from = 0; from < count; from += rows) {
       if (count > 1 || positions[0] !== this.#held)
@@ -78,6 +78,12 @@ export class Network {
       this.#run(backward);
     }
     this.#held = NOTHING_HELD;
+  }
+
+  /** Takes one optimizer step along that gradient. */
+  update(rate: number): void {
+    const { update } = this.#plan;
+    if (!update) throw new Error("This network is frozen.");
     update.formula.run(
       this.#updated,
       Object.values(update.optimizer.coefficients(rate, ++this.#steps)),

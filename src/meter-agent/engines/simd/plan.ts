@@ -1,7 +1,7 @@
 // Turns a graph into a fixed list of kernel calls, with the memory and the operations that they take.
 import type { Allocation } from "../../budget.ts";
 import { type Graph, inOrder, type Tensor, tensorsIn, traceModel } from "../../models/graph.ts";
-import type { Shape } from "../../models/model.ts";
+import type { Model, Shape } from "../../models/model.ts";
 import type { Optimizer } from "../../optimizers.ts";
 import { models, optimizers } from "../../registry.ts";
 import type { Adaptation } from "../trainer.ts";
@@ -118,22 +118,16 @@ function makePlan({ model, shape, adaptation, rows }: PlanRequest): Plan {
   return { graph, rows, forward, backward, output, offsets, update, needs, operations };
 }
 
-const plans = new Map<string, Plan>();
+const plans = new WeakMap<Model, Map<string, Plan>>();
 
-/** A plan holds no state, so every device of one kind shares it. */
+/** A plan holds no state, so every device of one kind shares it. A plug-in may give a name a new meaning. */
 export function planFor(request: PlanRequest): Plan {
   const { model, shape, adaptation, rows } = request;
-  const key = [
-    model,
-    shape.lookback,
-    shape.horizon,
-    shape.channels,
-    adaptation?.subset,
-    adaptation?.optimizer,
-    rows,
-  ].join();
-  const plan = plans.get(key) ?? makePlan(request);
-  plans.set(key, plan);
+  const key = [shape.lookback, shape.horizon, shape.channels, adaptation?.subset, adaptation?.optimizer, rows].join();
+  const known = plans.get(models[model]) ?? new Map<string, Plan>();
+  let plan = known.get(key);
+  if (!plan || (adaptation && plan.update?.optimizer !== optimizers[adaptation.optimizer])) plan = makePlan(request);
+  plans.set(models[model], known.set(key, plan));
   return plan;
 }
 

@@ -6,7 +6,17 @@ import { type Graph, inOrder, type Tensor, type Value, type Weights } from "../.
 import type { Named, Optimizer } from "../../optimizers.ts";
 import { type Forward, OPERATIONS, type Operation } from "./operations.ts";
 
-const MATH: Arithmetic<tf.Tensor> = { add: tf.add, sub: tf.sub, mul: tf.mul, div: tf.div, sqrt: tf.sqrt };
+const MATH: Arithmetic<tf.Tensor> = {
+  add: tf.add,
+  sub: tf.sub,
+  mul: tf.mul,
+  div: tf.div,
+  min: tf.minimum,
+  max: tf.maximum,
+  sqrt: tf.sqrt,
+  abs: tf.abs,
+  sign: tf.sign,
+};
 
 function sizeOf(tensors: Tensor[]): number {
   return tensors.reduce((sum, { size }) => sum + size, 0);

@@ -10,6 +10,10 @@ const COPY = 5;
 const RELU = 6;
 const RELU_BACKWARD = 7;
 const NEGATE = 8;
+const MIN = 9;
+const MAX = 10;
+const ABS = 11;
+const SIGN = 12;
 
 function combine(operation: i32, a: v128, b: v128): v128 {
   const zero = f32x4.splat(0);
@@ -18,6 +22,10 @@ function combine(operation: i32, a: v128, b: v128): v128 {
   if (operation === MUL) return f32x4.mul(a, b);
   if (operation === DIV) return f32x4.div(a, b);
   if (operation === SQRT) return f32x4.sqrt(a);
+  if (operation === MIN) return f32x4.min(a, b);
+  if (operation === MAX) return f32x4.max(a, b);
+  if (operation === ABS) return f32x4.abs(a);
+  if (operation === SIGN) return f32x4.convert_i32x4_s(i32x4.sub(f32x4.lt(a, zero), f32x4.gt(a, zero))); // true is −1
   if (operation === NEGATE) return f32x4.neg(a);
   if (operation === RELU) return f32x4.pmax(a, zero); // keeps NaN, so that divergence shows
   if (operation === RELU_BACKWARD) return v128.and(a, f32x4.gt(b, zero));
@@ -49,6 +57,22 @@ export function mul(out: usize, a: usize, aStep: usize, b: usize, bStep: usize, 
 
 export function div(out: usize, a: usize, aStep: usize, b: usize, bStep: usize, count: i32): void {
   inline.always(map(DIV, out, a, aStep, b, bStep, count));
+}
+
+export function minimum(out: usize, a: usize, aStep: usize, b: usize, bStep: usize, count: i32): void {
+  inline.always(map(MIN, out, a, aStep, b, bStep, count));
+}
+
+export function maximum(out: usize, a: usize, aStep: usize, b: usize, bStep: usize, count: i32): void {
+  inline.always(map(MAX, out, a, aStep, b, bStep, count));
+}
+
+export function absolute(out: usize, a: usize, aStep: usize, count: i32): void {
+  inline.always(map(ABS, out, a, aStep, a, aStep, count));
+}
+
+export function sign(out: usize, a: usize, aStep: usize, count: i32): void {
+  inline.always(map(SIGN, out, a, aStep, a, aStep, count));
 }
 
 export function sqrt(out: usize, a: usize, aStep: usize, count: i32): void {

@@ -2,7 +2,22 @@
 export { attention, attentionBackward } from "./attention";
 export { fold, foldBackward, movingAverage, movingAverageBackward } from "./average";
 export { calibrate, calibrateBackward } from "./calibrate";
-export { add, allFinite, copy, div, mul, negate, relu, reluBackward, sqrt, sub } from "./elementwise";
+export {
+  absolute as abs,
+  add,
+  allFinite,
+  copy,
+  div,
+  maximum as max,
+  minimum as min,
+  mul,
+  negate,
+  relu,
+  reluBackward,
+  sign,
+  sqrt,
+  sub,
+} from "./elementwise";
 export { maskedDifference, moments } from "./fused";
 export { layerNorm, layerNormBackward, layerNormWeightBackward } from "./norm";
 export { product, productTransposed, sumRows } from "./product";

@@ -1,0 +1,115 @@
+// Turns a table into devices, and says who was left out and why.
+import { basename } from "node:path";
+import { InputError, quote } from "../../datasets/input-error.ts";
+import type { Meter, Table } from "../../datasets/table.ts";
+import { type Axis, formatDuration, formatTime } from "../../datasets/time.ts";
+import type { Exclusion } from "../../reports/summary.ts";
+import { cutAtDrift, exclusionOf } from "../../simulator/admission.ts";
+import type { Protocol } from "../../simulator/protocol.ts";
+import { encodeReadings } from "../jobs/readings.ts";
+import { type DeviceRef, type Hash, hashOf } from "../jobs/task.ts";
+import type { Scenario } from "../scenario/scenario.ts";
+import { assignClasses, type Hardware, hardwareOf } from "./hardware.ts";
+
+export type Device = { ref: DeviceRef; future: Hash; site: string | null; meters: string[]; hardware: Hardware };
+
+/** `devices` are in order of id. */
+export type Roster = { devices: Device[]; excluded: Exclusion[] };
+
+/** Makes each blob of readings when it is asked for, so that the fleet is never held twice. */
+export type Readings = Map<Hash, () => Uint8Array>;
+
+type Cut = { protocol: Protocol; driftStart: number };
+
+function deviceIdOf(meter: Meter, { device, files }: Scenario): string {
+  if (device === "meter") return meter.id;
+  if (device === "file") {
+    // The id seeds the device, so it leaves out the folder unless that is needed to tell files apart.
+    const name = basename(meter.source);
+    return files.some((file) => file !== meter.source && basename(file) === name) ? meter.source : name;
+  }
+  if (meter.site !== null) return meter.site;
+  throw new InputError(
+    `--device site needs each meter's site, and ${quote(meter.id)} has none. Give the sites with --metadata.`,
+  );
+}
+
+export class NobodyLeft extends InputError {
+  constructor(excluded: Exclusion[], axis: Axis, driftStart: number) {
+    const examples = excluded.slice(0, 3).map(({ id, reason }) => `${quote(id)} has ${reason}`);
+    const rest = excluded.length - examples.length;
+    super(
+      `No meter can be simulated: ${examples.join("; ")}${rest ? `; and ${rest} more` : ""}. The data has ${axis.length} steps of ${formatDuration(axis.interval)} from ${formatTime(axis.start)}, and ${driftStart} are before the drift start. Give more readings, a shorter --lookback or --horizon, or another --drift-start.`,
+    );
+  }
+}
+
+function byId(a: { id: string }, b: { id: string }): number {
+  return a.id < b.id ? -1 : 1;
+}
+
+/** Registers how to make one part of a device's readings again, and returns its hash. */
+function offer(
+  meters: Meter[],
+  part: "history" | "future",
+  channels: Float64Array[],
+  cut: Cut,
+  readings: Readings,
+): Hash {
+  const hash = hashOf(encodeReadings(channels));
+  readings.set(hash, () =>
+    encodeReadings(
+      cutAtDrift(
+        meters.map((meter) => meter.read()),
+        cut.driftStart,
+        cut.protocol,
+      )[part],
+    ),
+  );
+  return hash;
+}
+
+export function rosterOf(table: Table, scenario: Scenario, cut: Cut, readings: Readings): Roster {
+  const groups = new Map<string, Meter[]>();
+  for (const meter of table.meters.toSorted(byId)) {
+    const id = deviceIdOf(meter, scenario);
+    if (!groups.get(id)?.push(meter)) groups.set(id, [meter]);
+  }
+
+  const devices: Omit<Device, "hardware">[] = [];
+  const excluded: Exclusion[] = [];
+  for (const [id, group] of groups) {
+    const meters: Meter[] = [];
+    const channels: Float64Array[] = [];
+    for (const meter of group) {
+      const own = meter.read();
+      const reason = exclusionOf(own, cut.driftStart, cut.protocol);
+      if (reason) {
+        excluded.push({ id: meter.id, reason });
+        continue;
+      }
+      meters.push(meter);
+      channels.push(own);
+    }
+    if (meters.length === 0) continue;
+    const { history, future } = cutAtDrift(channels, cut.driftStart, cut.protocol);
+    devices.push({
+      ref: { id, channels: meters.length, history: offer(meters, "history", history, cut, readings) },
+      future: offer(meters, "future", future, cut, readings),
+      site: meters.every(({ site }) => site === meters[0].site) ? meters[0].site : null,
+      meters: meters.map((meter) => meter.id),
+    });
+  }
+  if (devices.length === 0) throw new NobodyLeft(excluded, table.axis, cut.driftStart);
+
+  devices.sort((a, b) => byId(a.ref, b.ref));
+  const classes = assignClasses(
+    devices.map(({ ref }) => ref.id),
+    [...groups.keys()],
+    scenario.classes ?? [],
+  );
+  return {
+    devices: devices.map((device) => ({ ...device, hardware: hardwareOf(scenario, classes.get(device.ref.id)) })),
+    excluded,
+  };
+}

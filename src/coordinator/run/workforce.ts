@@ -1,0 +1,49 @@
+// Starts the server and the workers for one run, and stops them after it.
+import { setMaxListeners } from "node:events";
+import { availableParallelism } from "node:os";
+import { BUILT_IN } from "../../meter-agent/registry.ts";
+import type { LiveEvent } from "../../reports/live.ts";
+import { type Blobs, hashOf, type Task } from "../jobs/task.ts";
+import type { Plugin } from "../scenario/plugins.ts";
+import type { Scenario } from "../scenario/scenario.ts";
+import { Cache } from "../store/cache.ts";
+import type { RunFolder } from "../store/folder.ts";
+import { listen } from "../transport/server.ts";
+import { dispatcher } from "./dispatch.ts";
+import type { ChosenEngine } from "./engine.ts";
+import { Ledger } from "./ledger.ts";
+import { poolExecutor } from "./pool.ts";
+import { stackedExecutor } from "./stacked.ts";
+import type { Run } from "./study.ts";
+
+export type Watching = { onEvent?: (event: LiveEvent) => void; signal?: AbortSignal };
+
+type Means = { scenario: Scenario; engine: ChosenEngine; plugins: Plugin[]; folder: RunFolder; blobs: Blobs };
+
+export async function withWorkforce<Result>(
+  { scenario, engine, plugins, folder, blobs }: Means,
+  { onEvent: emit = () => {}, signal: interruption }: Watching,
+  use: (run: Run) => Promise<Result>,
+): Promise<{ result: Result; cachedWarmups: number; stageSeconds: Record<string, number> }> {
+  const signal = AbortSignal.any(interruption ? [interruption] : []);
+  setMaxListeners(0, signal);
+  const cache = scenario.noCache ? undefined : new Cache();
+  const ledger = new Ledger(folder, cache, emit);
+  const server = await listen(ledger);
+  const pool = poolExecutor(scenario.workers ?? availableParallelism(), blobs, { address: server.address, plugins });
+  const executor = engine.stacked ? stackedExecutor(engine.stacked, blobs, server.address, pool) : pool;
+
+  // A built-in model's warmup uses no plug-in, so it stays cached while an optimizer is worked on.
+  const withPlugins = engine.fingerprint + plugins.map(({ code }) => hashOf(code)).join();
+  const contextOf = (task: Task): string =>
+    task.kind === "warmup" && task.spec.model in BUILT_IN.models ? engine.fingerprint : withPlugins;
+  const stageSeconds = {};
+  try {
+    const result = await use(dispatcher({ contextOf, ledger, executor, emit, signal, stageSeconds }));
+    return { result, cachedWarmups: ledger.cached, stageSeconds };
+  } finally {
+    await executor.close();
+    await server.close();
+    await cache?.trim();
+  }
+}

@@ -1,0 +1,111 @@
+// The kinds of value that a setting can take.
+import { closest } from "fastest-levenshtein";
+import { schedules } from "../../meter-agent/registry.ts";
+import type { Schedule } from "../../meter-agent/schedules.ts";
+import { BYTE_UNITS, parseBytes, parseDate, parseList, parsePositive, parseSpan, parseWhole } from "./units.ts";
+
+export type Kind<Value> = {
+  placeholder: string;
+  /** What a valid value is, for the message that refuses one. */
+  expects: string;
+  parse(text: string): Value | undefined;
+  /** A guess at what invalid text meant. It is offered only if it is valid. */
+  nearest?(text: string): string;
+};
+
+export function oneOf<const Name extends string>(names: readonly Name[]): Kind<Name> {
+  return {
+    placeholder: names.join("|"),
+    expects: `one of ${names.join(", ")}`,
+    parse: (text) => names.find((name) => name === text),
+    nearest: (text) => closest(text.toLowerCase(), names),
+  };
+}
+
+export function whole(least: number, most: number): Kind<number> {
+  return {
+    placeholder: "n",
+    expects:
+      most < Number.MAX_SAFE_INTEGER ? `a whole number from ${least} to ${most}` : `a whole number from ${least}`,
+    parse: (text) => parseWhole(text, least, most),
+    nearest: (text) => `${Math.min(most, Math.max(least, Math.round(Number.parseFloat(text))))}`,
+  };
+}
+
+export function listOf<Item>(placeholder: string, { expects, parse, nearest }: Kind<Item>): Kind<Item[]> {
+  const mend = (item: string): string => (parse(item) === undefined && nearest ? nearest(item) : item);
+  return {
+    placeholder,
+    expects: `a comma-separated list, each ${expects}`,
+    parse: (text) => parseList(text, parse),
+    nearest: (text) =>
+      text
+        .split(",")
+        .map((item) => mend(item.trim()))
+        .join(),
+  };
+}
+
+const withoutSign = (text: string): string => text.replace(/^\s*-/, "");
+
+export const positive: Kind<number> = {
+  placeholder: "rate",
+  expects: "a positive number",
+  parse: parsePositive,
+  nearest: withoutSign,
+};
+export const text: Kind<string> = {
+  placeholder: "name",
+  expects: "some text",
+  parse: (written) => written || undefined,
+};
+export const patterns = listOf("names", { ...text, expects: "a name, with * for any text" });
+
+export const date: Kind<number> = {
+  placeholder: "date",
+  expects: "a date such as 2016-01-31, or a time such as 2016-01-31T13:00",
+  parse: parseDate,
+};
+
+export const span = {
+  placeholder: "span",
+  expects: "a number of steps, or a duration such as 12h or 7d",
+  parse: parseSpan,
+  nearest: (written: string) =>
+    written.replace(/^\s*-?[\d.]+/, whole(1, Number.MAX_SAFE_INTEGER).nearest!).replace(/(?<=[hdw])[a-z]+$/, ""),
+};
+
+export const bytes: Kind<number | null> = {
+  placeholder: "bytes",
+  expects: "a size such as 192kB or 128KiB, or none",
+  parse: parseBytes,
+  nearest(written) {
+    const [, amount, unit] = /^\s*-?([\d.]+)\s*(.*)$/.exec(written) ?? [];
+    if (amount === undefined) return "none";
+    const units = Object.keys(BYTE_UNITS).filter(
+      (name) => name !== "" && (unit === "" || name[0].toLowerCase() === unit[0].toLowerCase()),
+    );
+    return unit === "" || units.length === 0 ? amount : `${amount}${closest(unit, units)}`;
+  },
+};
+
+/** A plug-in's schedule may go without a parameter, which is then 1. */
+export function schedule(): Kind<Schedule> {
+  const rule = oneOf(Object.keys(schedules));
+  const split = (written: string): string[] => /^([^:]*):?(.*)$/s.exec(written)!.slice(1);
+  const parameterOf = (name: string): Kind<number> => (name === "every" ? whole(1, Number.MAX_SAFE_INTEGER) : positive);
+  return {
+    placeholder: "schedule",
+    expects: `NAME:NUMBER, with ${rule.expects} and a positive number (whole, for every)`,
+    parse(written) {
+      const [name, amount] = split(written);
+      const parameter = parameterOf(name).parse(amount || (name === "drift" ? "" : "1"));
+      return rule.parse(name) && parameter ? { name, parameter } : undefined;
+    },
+    nearest(written) {
+      const [name, amount] = split(written);
+      const near = rule.nearest!(name);
+      return `${near}:${parameterOf(near).nearest!(amount)}`;
+    },
+  };
+}

@@ -1,0 +1,16 @@
+import { InputError } from "../../datasets/input-error.ts";
+import { flagOf } from "./options.ts";
+
+export type Path = PropertyKey[];
+
+/** A mistake in one setting. Its message names the flag; one from a scenario file is told again with its line. */
+export class SettingError extends InputError {
+  readonly path: Path;
+  readonly predicate: string;
+
+  constructor(path: Path, predicate: string) {
+    super(`${path.length === 1 ? flagOf(String(path[0])) : path.join(".")} ${predicate}`);
+    this.path = path;
+    this.predicate = predicate;
+  }
+}

@@ -1,0 +1,122 @@
+// `study budget`: what still fits, and still pays, as memory shrinks.
+import { footprintOf } from "../../meter-agent/budget.ts";
+import { designOf } from "../../meter-agent/firmware.ts";
+import { accuracyOf } from "../../reports/breakdowns.ts";
+import { formatBytes, formatFirmware, tenths } from "../../reports/format.ts";
+import { gained, versus } from "../../reports/phrases.ts";
+import type { Row } from "../../reports/summary.ts";
+import { firmwaresOf } from "../../simulator/deployment.ts";
+import { shapeOf } from "../../simulator/protocol.ts";
+import type { Fleet } from "../run/fleet.ts";
+import type { Run, Study } from "../run/study.ts";
+import { armsOf, replayArms } from "./arms.ts";
+import { type Commissioned, deployFleet, tuneFleet, warmUpFleet, wishOf } from "./commission.ts";
+import { Evidence, type Measured } from "./evidence.ts";
+
+const PAPER_BYTES = 192_000;
+const SHARE_KEPT = 0.9;
+const UNLIMITED = "unlimited";
+const BY_CLASS = "classes";
+
+/** The budgets at which the fleet's largest device can take another firmware. */
+function needsOf(fleet: Fleet): number[] {
+  const { model, schedule, budgetCounts } = fleet.scenario;
+  const shape = shapeOf(
+    fleet.protocol,
+    fleet.devices.reduce((most, { ref }) => Math.max(most, ref.channels), 0),
+  );
+  return firmwaresOf({ model, wish: wishOf(fleet), schedule }).map(
+    (firmware) => footprintOf(designOf(firmware, shape).needs)[`${budgetCounts}Bytes`],
+  );
+}
+
+function budgetsOf(fleets: Fleet[]): number[] {
+  const needs = fleets.flatMap(needsOf);
+  const largest = Math.max(...needs);
+  const usual = [
+    0,
+    ...needs,
+    PAPER_BYTES,
+    ...(largest >= PAPER_BYTES ? [1000 * Math.ceil((1.25 * largest) / 1000)] : []),
+  ];
+  return [...new Set(fleets[0].scenario.budgets ?? usual)].filter((bytes) => bytes !== null).sort((a, b) => a - b);
+}
+
+const nameOf = (bytes: number): string => `${bytes}B`;
+
+async function measure(fleet: Fleet, budgets: number[], run: Run): Promise<Measured> {
+  const within = (bytes: number | null, devices: Commissioned[]): Commissioned[] =>
+    deployFleet(
+      fleet,
+      devices.map((device) => ({
+        ...device,
+        hardware: { ...device.hardware, budget: { ...device.hardware.budget, bytes } },
+      })),
+    );
+  const warmed = await warmUpFleet(fleet, within(null, deployFleet(fleet)), run);
+  const deployed = new Map(budgets.map((bytes) => [nameOf(bytes), within(bytes, warmed)])).set(UNLIMITED, warmed);
+  if (fleet.scenario.classes)
+    deployed.set(
+      BY_CLASS,
+      deployFleet(
+        fleet,
+        fleet.devices.map((device, at) => ({ ...warmed[at], ...device })),
+      ),
+    );
+
+  const arm = armsOf(fleet, warmed);
+  const tuned = await Promise.all(
+    [...deployed].map(async ([name, devices]) => arm(name, "tuned", { devices: await tuneFleet(fleet, devices, run) })),
+  );
+  return { devices: warmed, arms: await replayArms(arm("static", "static"), [arm("static", "static"), ...tuned], run) };
+}
+
+function answerOf(evidence: Evidence, budgets: number[], counted: string): string {
+  const unlimited = evidence.arm(UNLIMITED);
+  if (unlimited.benefit.median <= 0) return `No budget makes adapting pay here: with no limit it ${gained(unlimited)}.`;
+  const smallest = budgets.find((bytes) => {
+    const { firmware, benefit } = evidence.arm(nameOf(bytes));
+    return !firmware.undeployable && benefit.median >= SHARE_KEPT * unlimited.benefit.median;
+  });
+  if (smallest === undefined)
+    return `None of these budgets keeps 90% of the benefit: with no limit, adapting ${gained(unlimited)}.`;
+  const arm = evidence.arm(nameOf(smallest));
+  return [
+    `The smallest budget that keeps 90% of the unlimited benefit is ${formatBytes(smallest)} of ${counted} (${smallest} bytes), where devices run ${formatFirmware(arm.firmware)}.`,
+    `There adapting ${gained(arm)}, against ${tenths(unlimited.benefit.median)}% with no limit.`,
+    `That budget ${versus(evidence.compare(arm.name, UNLIMITED), "no limit")}.`,
+  ].join(" ");
+}
+
+export const budgetStudy: Study = {
+  // Even a fixed choice is meant to stop fitting here.
+  check() {},
+  async conduct(fleets, run) {
+    const budgets = budgetsOf(fleets);
+    const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, budgets, run));
+    const arms = evidence.arms.slice(1);
+    const rows = arms.map(
+      ({ firmware, ...arm }, index): Row => ({
+        budgetBytes: budgets[index] ?? arm.name,
+        runs: formatFirmware(firmware),
+        static: firmware.static ?? 0,
+        undeployable: firmware.undeployable ?? 0,
+        ramBytes: arm.ramBytes,
+        stateBytes: arm.stateBytes,
+        ...accuracyOf(arm),
+        updateJoules: arm.energyJoules,
+      }),
+    );
+    return evidence.conclude({
+      answer: answerOf(evidence, budgets, fleets[0].scenario.budgetCounts === "ram" ? "RAM" : "state"),
+      comparisons: arms.filter(({ name }) => name !== UNLIMITED).map(({ name }) => evidence.compare(name, UNLIMITED)),
+      tables: [
+        {
+          name: "budget",
+          title: "By budget, with tuned rates. Benefit is against the static model with no limit; energy is modelled.",
+          rows,
+        },
+      ],
+    });
+  },
+};

@@ -1,0 +1,88 @@
+// What a study measured in all of its cells, pooled by arm, and the findings that every study draws from that.
+import { randomStream } from "../../datasets/random.ts";
+import { cellsTable, classesTable } from "../../reports/breakdowns.ts";
+import { compareArms, type DeviceResult, estimateOver, summarizeArm } from "../../reports/results.ts";
+import { mean } from "../../reports/statistics.ts";
+import type { ArmSummary, Comparison, Estimate, Findings } from "../../reports/summary.ts";
+import { PROFILES } from "../../simulator/profiles.ts";
+import type { Fleet } from "../run/fleet.ts";
+import type { Replayed } from "./arms.ts";
+import type { Commissioned } from "./commission.ts";
+import { commissioningOf, notesOn } from "./notes.ts";
+
+/** One cell's arms. `devices` are those that its notes are about. */
+export type Measured = { arms: Replayed[]; devices: Commissioned[] };
+
+type Conclusion = Pick<Findings, "answer" | "tables"> & Partial<Pick<Findings, "comparisons" | "notes" | "records">>;
+
+export class Evidence<Cell extends Measured = Measured> {
+  readonly cells: Cell[];
+  /** In the order that the study first measured them. */
+  readonly arms: ArmSummary[];
+  readonly #fleets: Fleet[];
+  readonly #byArm = new Map<string, Replayed[]>();
+
+  private constructor(fleets: Fleet[], cells: Cell[]) {
+    this.cells = cells;
+    this.#fleets = fleets;
+    for (const arm of cells.flatMap(({ arms }) => arms))
+      if (!this.#byArm.get(arm.name)?.push(arm)) this.#byArm.set(arm.name, [arm]);
+    this.arms = [...this.#byArm.keys()].map((name) => this.summarize(this.results(name)));
+  }
+
+  /** Measures all the cells at once, so that their work is shared out together. */
+  static async gather<Cell extends Measured>(
+    fleets: Fleet[],
+    measure: (fleet: Fleet) => Promise<Cell>,
+  ): Promise<Evidence<Cell>> {
+    return new Evidence(fleets, await Promise.all(fleets.map(measure)));
+  }
+
+  /** Cell after cell, so two arms of the same devices pair by index. */
+  results(arm: string): DeviceResult[] {
+    return this.#byArm.get(arm)!.flatMap(({ results }) => results);
+  }
+
+  arm(name: string): ArmSummary {
+    return this.arms.find((arm) => arm.name === name)!;
+  }
+
+  summarize(results: DeviceResult[]): ArmSummary {
+    return summarizeArm(results, this.#resampling());
+  }
+
+  /** The median of `values`, which have one entry for each of `results`. */
+  estimate(results: DeviceResult[], values: number[]): Estimate {
+    return estimateOver(results, values, this.#resampling());
+  }
+
+  compare(arm: string, against: string): Comparison {
+    return compareArms(this.results(arm), this.results(against), () => this.#resampling());
+  }
+
+  conclude({ answer, tables, comparisons = [], notes = [], records = [] }: Conclusion): Findings {
+    const devices = this.cells.flatMap((cell) => cell.devices);
+    const rows = this.cells.flatMap(({ arms }) => arms.flatMap(({ results }) => results));
+    const byClass = rows.some((row) => row.class !== null)
+      ? [classesTable(rows, (results) => this.summarize(results))]
+      : [];
+    return {
+      answer,
+      notes: [...notes, ...notesOn(this.#fleets, devices, this.arms)],
+      arms: this.arms,
+      comparisons,
+      commissioning: commissioningOf(devices),
+      tables: [...tables, ...byClass],
+      records: [{ name: "devices", rows }, cellsTable(rows), ...records],
+      measuredUpdates: [...this.#byArm].map(([arm, cells]) => {
+        const seconds = mean(cells.flatMap(({ streams }) => streams.map(({ updateSeconds }) => updateSeconds)));
+        return { arm, seconds, proxyJoules: seconds * PROFILES.paper.watts };
+      }),
+    };
+  }
+
+  /** Every interval draws the same resamples, so none depends on which others were asked for. */
+  #resampling(): () => number {
+    return randomStream(this.#fleets[0].scenario.seed, "fleet", "bootstrap");
+  }
+}

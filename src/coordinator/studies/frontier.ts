@@ -1,0 +1,97 @@
+// `study frontier`: error against memory and update latency, for every model, subset and optimizer.
+import { adaptationsFor } from "../../meter-agent/firmware.ts";
+import { models } from "../../meter-agent/registry.ts";
+import { accuracyOf } from "../../reports/breakdowns.ts";
+import { formatBytes, rounded } from "../../reports/format.ts";
+import { gained } from "../../reports/phrases.ts";
+import { undominated } from "../../reports/statistics.ts";
+import type { ArmSummary } from "../../reports/summary.ts";
+import type { Fleet } from "../run/fleet.ts";
+import type { Run, Study } from "../run/study.ts";
+import { SettingError } from "../scenario/setting-error.ts";
+import { type Arm, armsOf, replayArms } from "./arms.ts";
+import { deployFleet, tuneFleet, warmUpFleet, wishOf } from "./commission.ts";
+import { Evidence, type Measured } from "./evidence.ts";
+
+function fleetsOf(fleet: Fleet): Fleet[] {
+  return fleet.scenario.models!.map((model) => fleet.vary({ model }));
+}
+
+/** The frozen model, and then each way of adapting it. */
+async function pointsOf(fleet: Fleet, run: Run): Promise<Arm[]> {
+  const { model } = fleet.scenario;
+  const adaptations = adaptationsFor(model, wishOf(fleet)).filter(({ subset }) => subset in models[model].subsets);
+  const warmed = await warmUpFleet(
+    fleet,
+    deployFleet(fleet, fleet.devices, { subset: "auto", optimizer: "auto" }),
+    run,
+  );
+  const arm = armsOf(fleet, warmed);
+  const adapting = adaptations.map(async (adaptation) =>
+    arm(`${model}/${adaptation.subset}/${adaptation.optimizer}`, "tuned", {
+      devices: await tuneFleet(fleet, deployFleet(fleet, warmed, adaptation), run),
+    }),
+  );
+  return [arm(`${model}/static`, "static"), ...(await Promise.all(adapting))];
+}
+
+async function measure(fleet: Fleet, run: Run): Promise<Measured> {
+  const arms = (await Promise.all(fleetsOf(fleet).map((own) => pointsOf(own, run)))).flat();
+  return { devices: arms[0].devices, arms: await replayArms(arms[0], arms, run) };
+}
+
+/** Whether every device runs what the arm's name says. */
+function fits({ name, firmware }: ArmSummary): boolean {
+  return !firmware.undeployable && (name.endsWith("/static") || !firmware.static);
+}
+
+export const frontierStudy: Study = {
+  fallbacks: ({ model, models: listed }) => ({
+    budget: "none",
+    models: model ?? Object.keys(models),
+    model: String(listed ?? Object.keys(models))
+      .split(",")[0]
+      .trim(),
+  }),
+  check(fleet) {
+    if (fleet.scenario.written.grid?.model)
+      throw new SettingError(["grid", "model"], "cannot be used in the frontier study. List them under models.");
+    fleetsOf(fleet);
+  },
+  async conduct(fleets, run) {
+    const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, run));
+    const memory = `${fleets[0].scenario.budgetCounts}Bytes` as const;
+    const [baseline] = evidence.arms;
+    const points = evidence.arms.filter(fits).sort((a, b) => a.mse - b.mse);
+    const onAll = undominated(points, (arm) => [arm.mse, arm[memory], arm.updateMilliseconds]);
+    const onMemory = undominated(points, (arm) => [arm.mse, arm[memory]]);
+    const [best] = points;
+    const answer = best
+      ? [
+          `${best.name} has the lowest error, ${rounded(best.mse)}, in ${formatBytes(best[memory])} of ${memory === "ramBytes" ? "RAM" : "state"}; against ${baseline.name} it ${gained(best)}.`,
+          `Nothing beats ${onAll.size} of the ${points.length} choices on error, memory and update latency at once: ${[...onAll].map(({ name }) => name).join(", ")}.`,
+        ].join(" ")
+      : "Nothing fits this budget.";
+    const rows = points.map((arm) => ({
+      arm: arm.name,
+      ...accuracyOf(arm),
+      ramBytes: arm.ramBytes,
+      stateBytes: arm.stateBytes,
+      updateMilliseconds: arm.updateMilliseconds,
+      undominated: onAll.has(arm),
+      onMemoryAlone: onMemory.has(arm),
+    }));
+    const misfits = evidence.arms.filter((arm) => !fits(arm)).map(({ name }) => name);
+    return evidence.conclude({
+      answer,
+      notes: misfits.length > 0 ? [`Left out, since they do not fit the budget: ${misfits.join(", ")}.`] : [],
+      tables: [
+        {
+          name: "frontier",
+          title: `In order of error, at tuned rates. Every benefit is against ${baseline.name}; latency is modelled.`,
+          rows,
+        },
+      ],
+    });
+  },
+};

@@ -1,0 +1,47 @@
+// `study leakage`: how much the benefit grows when a device trains on targets that later forecasts are scored on.
+import { accuracyOf } from "../../reports/breakdowns.ts";
+import { tenths } from "../../reports/format.ts";
+import { certainty, gained } from "../../reports/phrases.ts";
+import type { Fleet } from "../run/fleet.ts";
+import type { Run, Study } from "../run/study.ts";
+import { SettingError } from "../scenario/setting-error.ts";
+import { armsOf, replayArms } from "./arms.ts";
+import { deployFleet, refuseMisfits, warmUpFleet } from "./commission.ts";
+import { Evidence, type Measured } from "./evidence.ts";
+
+async function measure(fleet: Fleet, run: Run): Promise<Measured> {
+  const { sharedRate } = fleet.scenario;
+  const devices = await warmUpFleet(fleet, deployFleet(fleet), run);
+  const arm = armsOf(fleet, devices);
+  const [apart, overlapping] = [arm("static", "static"), arm("static-overlapping", "static", { order: "leaky" })];
+  const arms = await Promise.all([
+    replayArms(apart, [apart, arm("clean", sharedRate)], run),
+    replayArms(
+      overlapping,
+      [overlapping, arm("leaky", sharedRate, { order: "leaky" }), arm("delayed", sharedRate, { order: "delayed" })],
+      run,
+    ),
+  ]);
+  return { devices, arms: arms.flat() };
+}
+
+export const leakageStudy: Study = {
+  check(fleet) {
+    refuseMisfits(fleet);
+    const { name, parameter } = fleet.scenario.schedule;
+    if (name !== "every" || parameter !== 1)
+      throw new SettingError(["schedule"], "cannot be set in the leakage study, which updates on every window.");
+  },
+  async conduct(fleets, run) {
+    const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, run));
+    const inflation = evidence.compare("leaky", "delayed");
+    const answer = [
+      `Leakage inflates the benefit by a median ${tenths(inflation.difference.median)} points (${certainty(inflation.difference)}):`,
+      `a leaky stream shows ${tenths(evidence.arm("leaky").benefit.median)}%, and the same stream with its updates delayed ${tenths(evidence.arm("delayed").benefit.median)}%.`,
+      `The clean protocol ${gained(evidence.arm("clean"))}.`,
+    ].join(" ");
+    const rows = evidence.arms.map((arm) => ({ arm: arm.name, ...accuracyOf(arm), updates: arm.updates }));
+    const title = "At the shared rate, each against static on its own windows. No real device could run the leaky arm.";
+    return evidence.conclude({ answer, comparisons: [inflation], tables: [{ name: "leakage", title, rows }] });
+  },
+};

@@ -1,0 +1,152 @@
+// `study optimizer`: each optimizer at the shared rate, at its rehearsed one, and at the oracle's.
+import { optimizers } from "../../meter-agent/registry.ts";
+import { accuracyOf, identityOf } from "../../reports/breakdowns.ts";
+import { formatFirmware } from "../../reports/format.ts";
+import { gained, versus } from "../../reports/phrases.ts";
+import { mean, median } from "../../reports/statistics.ts";
+import type { Row } from "../../reports/summary.ts";
+import type { ProbeResult } from "../../simulator/probes.ts";
+import { ratesFor } from "../../simulator/rates.ts";
+import type { Fleet } from "../run/fleet.ts";
+import type { Run, Study } from "../run/study.ts";
+import { armsOf, oracleRate, type Replayed, replayArms } from "./arms.ts";
+import { type Commissioned, deployFleet, refuseMisfits, tuneFleet, warmUpFleet } from "./commission.ts";
+import { Evidence, type Measured } from "./evidence.ts";
+
+const READINGS = ["shared", "tuned", "oracle"];
+
+/** `drift` is the static test error ÷ the static validation error. */
+type Probes = ProbeResult & { drift: number | null };
+
+async function sweep(fleet: Fleet, warmed: Commissioned[], optimizer: string, run: Run): Promise<Replayed[]> {
+  const { adapt, rates, sharedRate } = fleet.scenario;
+  const arm = armsOf(fleet, await tuneFleet(fleet, deployFleet(fleet, warmed, { subset: adapt, optimizer }), run));
+  const fixed = ratesFor(optimizer, rates).map((rate) => arm(`${optimizer}@${rate}`, rate));
+  const [shared, tuned, ...swept] = await replayArms(
+    arm("static", "static"),
+    [arm(`${optimizer}/shared`, sharedRate), arm(`${optimizer}/tuned`, "tuned"), ...fixed],
+    run,
+  );
+  return [shared, tuned, oracleRate(`${optimizer}/oracle`, swept), ...swept];
+}
+
+async function probe(
+  { protocol }: Fleet,
+  { ref, future, warmup }: Commissioned,
+  staticMse: number,
+  run: Run,
+): Promise<Probes> {
+  if (!warmup) return { noise: null, gradientCosine: null, drift: null };
+  const [probed] = await run("probe", [
+    { kind: "probe", device: ref, spec: { protocol }, snapshot: warmup.snapshots[warmup.steps], future },
+  ]);
+  const validation = warmup.curve.find(({ steps }) => steps === warmup.steps)?.error;
+  return { ...probed, drift: validation ? staticMse / validation : null };
+}
+
+async function measure(fleet: Fleet, names: string[], run: Run): Promise<Measured & { probes: Probes[] }> {
+  const devices = await warmUpFleet(fleet, deployFleet(fleet), run);
+  const frozen = armsOf(fleet, devices)("static", "static");
+  const arms = (
+    await Promise.all([replayArms(frozen, [frozen], run), ...names.map((name) => sweep(fleet, devices, name, run))])
+  ).flat();
+  return {
+    devices,
+    arms,
+    probes: await Promise.all(devices.map((device, at) => probe(fleet, device, arms[0].results[at].mse, run))),
+  };
+}
+
+/** For each optimizer, whether it has the lowest error on each device. A tie is a win for all in it. */
+function winsAt(reading: string, names: string[], evidence: Evidence): boolean[][] {
+  const errors = names.map((name) => evidence.results(`${name}/${reading}`).map(({ mse }) => mse));
+  return errors.map((own) => own.map((error, at) => errors.every((other) => error <= other[at])));
+}
+
+function readingRows(names: string[], evidence: Evidence): Row[] {
+  return READINGS.flatMap((reading) =>
+    winsAt(reading, names, evidence).map((wins, index) => {
+      const arm = evidence.arm(`${names[index]}/${reading}`);
+      const results = evidence.results(arm.name);
+      return {
+        arm: arm.name,
+        runs: formatFirmware(arm.firmware),
+        medianRate: median(results.map(({ rate }) => rate ?? 0)),
+        ...accuracyOf(arm),
+        wins: wins.filter(Boolean).length,
+        belowStatic: results.filter(({ benefit }) => benefit < 0).length,
+      };
+    }),
+  );
+}
+
+function rateRows(names: string[], evidence: Evidence): Row[] {
+  const rates = new Set(evidence.arms.flatMap(({ name }) => (name.includes("@") ? [Number(name.split("@")[1])] : [])));
+  const benefitAt = (name: string, rate: number): number | null =>
+    evidence.arm(`${name}@${rate}`)?.benefit.median ?? null;
+  return [...rates]
+    .sort((a, b) => a - b)
+    .map((rate) => ({ rate, ...Object.fromEntries(names.map((name) => [`${name}Percent`, benefitAt(name, rate)])) }));
+}
+
+function probeRows(names: string[], probes: Probes[], evidence: Evidence): Row[] {
+  return winsAt("shared", names, evidence).map((wins, index) => {
+    const won = probes.filter((_, at) => wins[at]);
+    const meanOf = (name: keyof Probes): number | null => {
+      const known = won.flatMap((own) => own[name] ?? []);
+      return known.length > 0 ? mean(known) : null;
+    };
+    return {
+      winner: names[index],
+      wins: won.length,
+      noise: meanOf("noise"),
+      gradientCosine: meanOf("gradientCosine"),
+      drift: meanOf("drift"),
+    };
+  });
+}
+
+export const optimizerStudy: Study = {
+  fallbacks: () => ({ budget: "none" }),
+  check: refuseMisfits,
+  async conduct(fleets, run) {
+    const { optimizer, sharedRate } = fleets[0].scenario;
+    const names = optimizer === "auto" ? Object.keys(optimizers) : [optimizer];
+    const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, names, run));
+    const probes = evidence.cells.flatMap((cell) => cell.probes);
+    const [atShared, atTuned] = ["shared", "tuned"].map((reading) => {
+      const [best, next] = names
+        .map((name) => evidence.arm(`${name}/${reading}`))
+        .sort((a, b) => b.benefit.median - a.benefit.median);
+      const lead = next ? `, and ${versus(evidence.compare(best.name, next.name), next.name.split("/")[0])}` : "";
+      return `${best.name.split("/")[0]} ${next ? "led: it " : ""}${gained(best)}${lead}`;
+    });
+    return evidence.conclude({
+      answer: `At the shared rate ${sharedRate}, ${atShared}. At rehearsed rates, ${atTuned}.`,
+      comparisons: READINGS.flatMap((reading) =>
+        names.slice(1).map((name) => evidence.compare(`${names[0]}/${reading}`, `${name}/${reading}`)),
+      ),
+      tables: [
+        {
+          name: "optimizer",
+          title: `Wins and counts below static are out of ${probes.length}. The oracle reads the test half.`,
+          rows: readingRows(names, evidence),
+        },
+        { name: "rates", title: "The median benefit at each fixed rate.", rows: rateRows(names, evidence) },
+        {
+          name: "probes",
+          title: "Probes of the frozen model on the test half: means, by the winner at the shared rate.",
+          rows: probeRows(names, probes, evidence),
+        },
+      ],
+      records: [
+        {
+          name: "device-probes",
+          rows: evidence
+            .results("static")
+            .map((result, at) => ({ device: result.device, ...identityOf(result), ...probes[at] })),
+        },
+      ],
+    });
+  },
+};

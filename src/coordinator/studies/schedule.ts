@@ -1,0 +1,71 @@
+// `study schedule`: periodic against drift-triggered updates, at equal shares of updates.
+import { BUILT_IN } from "../../meter-agent/registry.ts";
+import type { Schedule } from "../../meter-agent/schedules.ts";
+import { accuracyOf, intervalOf } from "../../reports/breakdowns.ts";
+import { tenths } from "../../reports/format.ts";
+import { certainty, gained } from "../../reports/phrases.ts";
+import { benefitOf } from "../../reports/results.ts";
+import { interpolate } from "../../reports/statistics.ts";
+import type { Estimate } from "../../reports/summary.ts";
+import type { Fleet } from "../run/fleet.ts";
+import type { Run, Study } from "../run/study.ts";
+import { armsOf, replayArms } from "./arms.ts";
+import { commission, refuseMisfits } from "./commission.ts";
+import { Evidence, type Measured } from "./evidence.ts";
+
+const PERIODIC = [1, 2, 4, 8, 16].map((parameter) => ({ name: "every", parameter }));
+const TRIGGERED = [1.1, 1.3, 1.5, 2, 3].map((parameter) => ({ name: "drift", parameter }));
+
+const nameOf = ({ name, parameter }: Schedule): string => `${name}:${parameter}`;
+
+async function measure(fleet: Fleet, schedules: Schedule[], run: Run): Promise<Measured> {
+  const devices = await commission(fleet, run);
+  const arm = armsOf(fleet, devices);
+  const arms = [arm("static", "static"), ...schedules.map((schedule) => arm(nameOf(schedule), "tuned", { schedule }))];
+  return { devices, arms: await replayArms(arms[0], arms, run) };
+}
+
+/** The cut in each device's error against its own periodic curve at as many updates. Static is that curve's zero. */
+function overPeriodic(name: string, evidence: Evidence): Estimate {
+  const curves = ["static", ...PERIODIC.map(nameOf)].map((arm) => evidence.results(arm));
+  const results = evidence.results(name);
+  const cuts = results.map(({ mse, updates }, device) =>
+    benefitOf(
+      mse,
+      interpolate(
+        curves.map((curve) => [curve[device].updates, curve[device].mse]),
+        updates,
+      ),
+    ),
+  );
+  return evidence.estimate(results, cuts);
+}
+
+export const scheduleStudy: Study = {
+  check: refuseMisfits,
+  async conduct(fleets, run) {
+    const own = fleets[0].scenario.schedule;
+    const others = own.name in BUILT_IN.schedules ? TRIGGERED : [...TRIGGERED, own];
+    const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, [...PERIODIC, ...others], run));
+    const cuts = new Map(others.map(nameOf).map((name) => [name, overPeriodic(name, evidence)]));
+    const ranked = [...cuts].sort(([, a], [, b]) => b.median - a.median);
+    const describe = ([name, cut]: (typeof ranked)[number]): string =>
+      `${tenths(cut.median)}% at ${name} (${certainty(cut)})`;
+    const answer = [
+      `At equal numbers of updates, triggered schedules beat periodic ones at ${ranked.filter(([, cut]) => cut.median > 0).length} of ${ranked.length} settings:`,
+      `the median cut in error runs from ${describe(ranked[ranked.length - 1])} to ${describe(ranked[0])}.`,
+      `Updating on every window ${gained(evidence.arm("every:1"))}.`,
+    ].join(" ");
+    const rows = evidence.arms.map((arm) => ({
+      schedule: arm.name,
+      updatedPercent: 100 * arm.updateShare,
+      ...accuracyOf(arm),
+      ...intervalOf("overPeriodicPercent", cuts.get(arm.name)),
+      stalenessHours: arm.stalenessHours,
+      updateJoules: arm.energyJoules,
+    }));
+    const title =
+      "Each device at its one rehearsed rate. The periodic curve is interpolated linearly; energy is modelled.";
+    return evidence.conclude({ answer, tables: [{ name: "schedule", title, rows }] });
+  },
+};

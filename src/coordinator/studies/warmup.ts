@@ -1,0 +1,66 @@
+// `study warmup`: how the length of warmup moves the static error, and with it the benefit.
+import { accuracyOf } from "../../reports/breakdowns.ts";
+import { rounded, tenths } from "../../reports/format.ts";
+import { gained, versus } from "../../reports/phrases.ts";
+import { mean, median } from "../../reports/statistics.ts";
+import { milestonesTo } from "../../simulator/warmup.ts";
+import type { Fleet } from "../run/fleet.ts";
+import type { Run, Study } from "../run/study.ts";
+import { armsOf, pickEach, replayArms } from "./arms.ts";
+import { deployFleet, refuseMisfits, stoppedAt, tuneFleet, warmUpFleet } from "./commission.ts";
+import { Evidence, type Measured } from "./evidence.ts";
+
+const MILESTONES = [50, 100, 200, 500, 1000, 2000, 4000, 8000, 20000, 50000];
+
+async function measure(fleet: Fleet, milestones: number[], run: Run): Promise<Measured> {
+  const devices = await warmUpFleet(fleet, deployFleet(fleet), run, { milestones, keep: "all" });
+  const pairs = await Promise.all(
+    milestones.map(async (steps) => {
+      const arm = armsOf(fleet, await tuneFleet(fleet, stoppedAt(steps, devices), run));
+      const frozen = arm(`static@${steps}`, "static");
+      return replayArms(frozen, [frozen, arm(`tuned@${steps}`, "tuned")], run);
+    }),
+  );
+  const tuned = pairs.map(([, adapted]) => adapted);
+  const validation = pickEach(
+    "validation",
+    tuned,
+    ({ warmupSteps }, device) => (warmupSteps === devices[device].warmup?.steps ? 0 : 1),
+    {},
+  );
+  return {
+    devices,
+    arms: [...pairs.flat(), validation, pickEach("oracle", tuned, ({ staticMse }) => staticMse, { oracle: true })],
+  };
+}
+
+export const warmupStudy: Study = {
+  fallbacks: () => ({ warmupMax: MILESTONES[MILESTONES.length - 1] }),
+  check: refuseMisfits,
+  async conduct(fleets, run) {
+    const milestones = milestonesTo(fleets[0].scenario.warmupMax, MILESTONES);
+    const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, milestones, run));
+    const rows = [...milestones.map((steps) => `tuned@${steps}`), "validation", "oracle"].map((name) => {
+      const results = evidence.results(name);
+      return {
+        checkpoint: name.includes("@") ? "fixed" : name,
+        steps: median(results.map(({ warmupSteps }) => warmupSteps ?? 0)),
+        staticError: mean(results.map(({ staticMse }) => staticMse)),
+        ...accuracyOf(evidence.arm(name)),
+      };
+    });
+    const fixed = rows.slice(0, milestones.length);
+    const lowest = fixed.reduce((best, row) => (row.staticError < best.staticError ? row : best));
+    const benefits = fixed.map(({ benefit }) => benefit);
+    const residual = evidence.compare("validation", "oracle");
+    const answer = [
+      `The length of warmup alone moves the median benefit between ${tenths(Math.min(...benefits))}% and ${tenths(Math.max(...benefits))}%;`,
+      `the static error is lowest at ${lowest.steps} steps (${rounded(lowest.staticError)}).`,
+      `From the checkpoint that validation picks, adapting ${gained(evidence.arm("validation"))}.`,
+      `That benefit ${versus(residual, "the one at the checkpoint that an oracle picks on the test half")}.`,
+    ].join(" ");
+    const title =
+      "Tuned adaptation against the same checkpoint frozen. The oracle picks each device's checkpoint on the test half.";
+    return evidence.conclude({ answer, comparisons: [residual], tables: [{ name: "warmup", title, rows }] });
+  },
+};

@@ -1,0 +1,33 @@
+// The parts that answers are made of. Each figure comes with its uncertainty.
+import { countOf, fewDigits, formatInterval, tenths } from "./format.ts";
+import type { ArmSummary, Comparison, Estimate } from "./summary.ts";
+
+export function certainty(estimate: Estimate): string {
+  const interval = formatInterval(estimate);
+  return interval ? `95% interval ${interval}` : "too few devices for an interval";
+}
+
+/** "gained a median 6.9% (…)". */
+export function gained({ benefit, seeds }: ArmSummary): string {
+  const range = seeds ? `; ${tenths(seeds.benefit[0])} to ${tenths(seeds.benefit[1])} over ${seeds.count} seeds` : "";
+  return `gained a median ${tenths(benefit.median)}% (${certainty(benefit)}${range})`;
+}
+
+/** "5 of 240 devices". */
+export function harmedOf({ harmed, devices }: ArmSummary): string {
+  return `${fewDigits(harmed)} of ${countOf(devices, "device")}`;
+}
+
+/** "is ahead of shared by a median 2.8 points (…)". Only an interval that leaves out zero makes a lead. */
+export function versus({ against, difference, differing, whereDifferent }: Comparison, other = against): string {
+  if (!whereDifferent) return `gives the same results as ${other}`;
+  const { median, low, high } = whereDifferent;
+  const everywhere = JSON.stringify(whereDifferent) === JSON.stringify(difference);
+  const where = everywhere ? "" : ` on the ${fewDigits(differing)} devices where they differ`;
+  const by = (estimate: Estimate): string =>
+    `by a median ${tenths(estimate.median)} points${where} (${certainty(estimate)})`;
+  if (low === null || high === null) return `differs from ${other} ${by(whereDifferent)}`;
+  if (low > 0) return `is ahead of ${other} ${by(whereDifferent)}`;
+  if (high < 0) return `is behind ${other} ${by({ median: -median, low: -high, high: -low })}`;
+  return `is not clearly apart from ${other}: it differs ${by(whereDifferent)}`;
+}

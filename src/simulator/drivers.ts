@@ -1,0 +1,91 @@
+// How the replay loop reaches a device: as a real one is reached, or in the two ways that the leakage study compares.
+import { Agent } from "../meter-agent/agent.ts";
+import { type Allocation, type Budget, UNLIMITED } from "../meter-agent/budget.ts";
+import { condition } from "../meter-agent/conditioner.ts";
+import { Arena } from "../meter-agent/engines/simd/arena.ts";
+import { designOf, type Firmware } from "../meter-agent/firmware.ts";
+import type { Checkpoint } from "../meter-agent/snapshot.ts";
+import { type Protocol, stuckAfter } from "./protocol.ts";
+import type { Truth } from "./scorer.ts";
+
+/**
+ * `clean` moves a horizon at a time. The others move one step at a time: `leaky` trains on the window just scored,
+ * whose target the next forecasts overlap, and `delayed` on the one that ended at the origin.
+ */
+export type Order = "clean" | "leaky" | "delayed";
+
+export type Start = Omit<Checkpoint, "model">;
+export type DriverSpec = { protocol: Protocol; firmware: Firmware; budget: Budget; order: Order };
+
+export interface Driver {
+  /** Steps from one origin to the next, and from an origin back to that of the window it trains on. */
+  stride: number;
+  lag: number;
+  forecast(origin: number, out: Float64Array): void;
+  /** Lets the window at `origin` pass. */
+  wait(origin: number): void;
+  /** Returns the operations spent: 0 without an update. */
+  learn(origin: number): number;
+  resets(): number;
+  release(): void;
+}
+
+function cleanDriver(
+  { channels, driftStart }: Truth,
+  start: Start,
+  { protocol, firmware, budget }: DriverSpec,
+): Driver {
+  const agent = new Agent(start, { firmware, budget, stuckAfter: stuckAfter(protocol) });
+  const readings = new Float64Array(channels.length);
+  function deliver(from: number, to: number): void {
+    for (let step = from; step < to; step++) {
+      for (let channel = 0; channel < channels.length; channel++) readings[channel] = channels[channel][step];
+      agent.push(readings);
+    }
+  }
+  deliver(0, driftStart);
+  return {
+    stride: protocol.horizon,
+    lag: 0,
+    forecast: (_, out) => agent.forecast(out),
+    wait: (origin) => deliver(origin, origin + protocol.horizon),
+    learn: () => agent.learn(),
+    resets: () => agent.resets,
+    release: () => agent.release(),
+  };
+}
+
+/** An agent cannot leak, so this hands the whole series to a bare learner, which updates at every step. */
+function overlappingDriver({ channels, length }: Truth, { shape, scales, weights }: Start, spec: DriverSpec): Driver {
+  const design = designOf(spec.firmware, shape);
+  const whole = condition(channels, scales, stuckAfter(spec.protocol));
+  const room = ["all values", "all real"].map(
+    (name): Allocation => ({ name, kind: "buffers", bytes: whole.values.byteLength }),
+  );
+  const arena = new Arena([...design.needs, ...room], UNLIMITED);
+  const series = { values: arena.floats("all values"), real: arena.floats("all real"), length };
+  series.values.set(whole.values);
+  series.real.set(whole.real);
+  const learner = design.start(arena, weights);
+  const normalized = arena.floats("forecast");
+  const lag = spec.order === "delayed" ? shape.horizon : 0;
+  return {
+    stride: 1,
+    lag,
+    forecast(origin, out) {
+      learner.forecast(series, origin, normalized);
+      for (let at = 0; at < out.length; at++) {
+        const { mean, deviation } = scales[Math.floor(at / shape.horizon)];
+        out[at] = mean + normalized[at] * deviation;
+      }
+    },
+    wait() {},
+    learn: (origin) => (spec.firmware.kind === "adaptive" ? learner.learn(series, origin - lag) : 0),
+    resets: () => learner.resets,
+    release: () => arena.release(),
+  };
+}
+
+export function driverOf(truth: Truth, start: Start, spec: DriverSpec): Driver {
+  return (spec.order === "clean" ? cleanDriver : overlappingDriver)(truth, start, spec);
+}

@@ -1,0 +1,91 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { InputError } from "../../src/datasets/input-error.ts";
+import { ROOT } from "../support/command.js";
+import { csvOf, meter, scratch } from "../support/meters.js";
+import { expectRelative } from "../support/numbers.js";
+import { armOf, runIn } from "../support/runs.js";
+
+const { path, write } = scratch();
+const FILE = write(csvOf({ a: meter("a"), b: meter("b").fill(Number.NaN, 1600, 1700) }));
+const [ADAM, MODEL, SCHEDULE] = [
+  ...readFileSync(join(ROOT, "docs/plugins.md"), "utf8").matchAll(/```js\n(.*?)```/gs),
+].map(([, code]) => code);
+const run = (code, written) =>
+  runIn(path(), { files: [FILE], plugin: [code].flat().map((text, at) => write(text, `plugin${at}.ts`)), ...written });
+
+test("the manual's Adam matches the built-in one in the optimizer study", async () => {
+  const { rows } = await run(ADAM, { study: "optimizer" });
+  const [own, theirs] = ["adam", "my-adam"].map((name) => rows.filter(({ optimizer }) => optimizer === name));
+  expect(theirs).toHaveLength(2 * 13);
+  for (const [at, { mse, rate, stateBytes, ramBytes }] of own.entries()) {
+    expectRelative(theirs[at].mse, mse, 1e-4, own[at].arm);
+    expect(theirs[at]).toMatchObject({ rate, stateBytes, ramBytes });
+  }
+});
+
+test("an optimizer's own state is held to the budget, and its own grid is rehearsed", async () => {
+  const greedy = ADAM.replace('"square"]', '"square", "spare"]')
+    .replace("mean, square };", "mean, square, spare: now.spare };")
+    .replace(/rates: \[.*\]/, "rates: [2e-4, 2e-5] as number[]");
+  await expect(
+    run(greedy, { optimizer: "my-adam", adapt: "full", budget: 16 * 4656 - 1, budgetCounts: "state" }),
+  ).rejects.toThrow("needs 74496 bytes of state");
+  const { outcomes, rows } = await run(greedy, { optimizer: "my-adam", arms: "tuned" });
+  expect(new Set(outcomes.flatMap(({ rate }) => rate ?? []))).toEqual(new Set([2e-5, 2e-4]));
+  expect(rows[0]).toMatchObject({ stateBytes: 16 * 4656, rateAtEdge: true });
+});
+
+test("the manual's model and schedule run, and the model gives the same errors on both engines", async () => {
+  const written = { model: "two-layer", schedule: "worse:1.5", warmupMax: 100, arms: "static,shared" };
+  const [simd, tfjs] = [
+    await run([MODEL, SCHEDULE], written),
+    await run([MODEL, SCHEDULE], { ...written, engine: "tfjs", backend: "wasm" }),
+  ];
+  expect(armOf(simd, "shared").stateBytes).toBe(12 * (97 * 32 + 33 * 24));
+  expect([armOf(simd, "shared").updates > 1, armOf(simd, "shared").updates < 30]).toEqual([true, true]);
+  for (const name of ["static", "shared"]) expectRelative(armOf(tfjs, name).mse, armOf(simd, name).mse, 1e-3);
+});
+
+test("a schedule's state is RAM, and the schedule study takes it in", async () => {
+  const large = SCHEDULE.replace('["previous"]', "Array.from({ length: 1002 }, (_, at) => String(at))");
+  const [small, big] = [
+    await run(SCHEDULE, { schedule: "worse", study: "schedule" }),
+    await run(large, { schedule: "worse", arms: "shared" }),
+  ];
+  expect(armOf(big, "shared").ramBytes - armOf(small, "worse:1").ramBytes).toBe(8000);
+});
+
+test("editing a plug-in misses the cache for its model, and not for a built-in one", async () => {
+  vi.stubEnv("METERFLEET_CACHE", path());
+  const cached = async (code, model) =>
+    (await run(code, { model, noCache: false, arms: "static", warmupMax: 20 })).summary.timing.cachedWarmups;
+  const edited = MODEL.replace("32", "16");
+  expect([
+    await cached(MODEL, "two-layer"),
+    await cached(MODEL, "two-layer"),
+    await cached(edited, "two-layer"),
+  ]).toEqual([0, 2, 0]);
+  expect([await cached(MODEL, "dlinear"), await cached(edited, "dlinear")]).toEqual([0, 2]);
+  vi.unstubAllEnvs();
+});
+
+describe("a faulty plug-in is refused, with the cause", () => {
+  test.each([
+    ["line 1", "export default {{"],
+    ["out of cheese", 'throw new Error("out of cheese");'],
+    ["its default export", "export const optimizers = {};"],
+    ["not taken", ADAM.replace("my-adam", "adam")],
+    ["should return the next square", ADAM.replace("mean, square };", "mean };")],
+    ["neither a number nor from its arguments", ADAM.replace("now.meanBias", "now.meanbias")],
+    ["should return true or false", SCHEDULE.replace("return due;", "")],
+    ["is not one horizon", MODEL.replace("hidden, horizon)", "hidden, 3)"), "two-layer"],
+    ["do not suit", MODEL.replace("input, 32", "ops.movingAverage(input, 4), 32"), "two-layer"],
+    ["matches none of its tensors", MODEL.replace('["head."]', '["tail."]'), "two-layer"],
+  ])("%s", async (cause, code, model = "dlinear") => {
+    const error = await run(code, { model }).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(InputError);
+    expect(error.message).toContain(cause);
+  });
+});
