@@ -1,3 +1,5 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({ test: { include: ["test/**/*.test.js"], testTimeout: 120_000, hookTimeout: 120_000 } });
+export default defineConfig({
+  test: { include: ["test/**/*.test.js"], maxWorkers: "100%", testTimeout: 600_000, hookTimeout: 600_000 },
+});

@@ -1,9 +1,9 @@
 // From each device's results to the fleet's. A device has one result for each seed, split and setting that it is run in.
 import { estimateMedian, groupBy, mean, median, sum } from "./statistics.ts";
-import type { ArmSummary, Comparison, Estimate } from "./summary.ts";
+import type { ArmSummary, Comparison, Costs, Estimate } from "./summary.ts";
 
 /** One row of devices.csv. */
-export type DeviceResult = {
+export type DeviceResult = Costs & {
   device: string;
   arm: string;
   mse: number;
@@ -29,20 +29,7 @@ export type DeviceResult = {
   warmupSteps: number | null;
   cvRmse: number | null;
   nmbe: number | null;
-  stateBytes: number;
-  ramBytes: number;
-  flashBytes: number;
   windows: number;
-  updates: number;
-  resets: number;
-  stalenessHours: number;
-  stalenessP95Hours: number;
-  firstGapHours: number;
-  updateMilliseconds: number;
-  forecastMilliseconds: number;
-  energyJoules: number;
-  forecastEnergyJoules: number;
-  commissioningEnergyJoules: number;
 };
 
 type Numeric = {

@@ -5,7 +5,24 @@ export type Exclusion = { id: string; reason: string };
 /** A median over devices with its 95% interval, which is null where there are too few devices. */
 export type Estimate = { median: number; low: number | null; high: number | null };
 
-export type ArmSummary = {
+/** What running costs a device. An arm has the largest bytes, the sum of the resets, and the mean of the rest. */
+export type Costs = {
+  stateBytes: number;
+  ramBytes: number;
+  flashBytes: number;
+  updates: number;
+  resets: number;
+  stalenessHours: number;
+  stalenessP95Hours: number;
+  firstGapHours: number;
+  updateMilliseconds: number;
+  forecastMilliseconds: number;
+  energyJoules: number;
+  forecastEnergyJoules: number;
+  commissioningEnergyJoules: number;
+};
+
+export type ArmSummary = Costs & {
   name: string;
   /** Whether it chooses by the test half. */
   oracle: boolean;
@@ -21,20 +38,7 @@ export type ArmSummary = {
   firmware: Record<string, number>;
   ratesAtEdge: number;
   blownUp: number;
-  resets: number;
-  stateBytes: number;
-  ramBytes: number;
-  flashBytes: number;
-  updates: number;
   updateShare: number;
-  stalenessHours: number;
-  stalenessP95Hours: number;
-  firstGapHours: number;
-  updateMilliseconds: number;
-  forecastMilliseconds: number;
-  energyJoules: number;
-  forecastEnergyJoules: number;
-  commissioningEnergyJoules: number;
 };
 
 /**
