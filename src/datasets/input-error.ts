@@ -1,6 +1,9 @@
 /** The user's mistake. Its message names the file, line or option, and what to do; it is shown with no stack. */
 export class InputError extends Error {}
 
+/** The data is readable, and no meter of it qualifies. */
+export class NobodyLeft extends InputError {}
+
 const LONGEST_QUOTE = 60;
 
 /** A user's text, quoted and short enough for a message. */

@@ -1,5 +1,5 @@
 // The paper's rules for choosing meters by how complete they are.
-import { InputError, quote } from "./input-error.ts";
+import { InputError, NobodyLeft, quote } from "./input-error.ts";
 import type { Meter, Table } from "./table.ts";
 
 /** From each site, or from one (`*` takes all the meters as one): the `most` least-missing, or most-missing if `worst`. */
@@ -50,6 +50,6 @@ export function applyRule(table: Table, { site, most, worst }: SelectionRule): T
       return (worst ? ranked.reverse() : ranked).slice(0, most).map(({ meter }) => meter);
     }),
   );
-  if (chosen.size === 0) throw new InputError("--select leaves no meters: none has half of its readings.");
+  if (chosen.size === 0) throw new NobodyLeft("No meter that the selection rule could take has half of its readings.");
   return { ...table, meters: table.meters.filter((meter) => chosen.has(meter)) };
 }

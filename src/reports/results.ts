@@ -37,6 +37,8 @@ type Numeric = {
 }[keyof DeviceResult];
 
 const HARM_PERCENT = -1;
+/** Benefits this close differ only by rounding. */
+export const TIE_POINTS = 0.01;
 const BLOWN_UP_TIMES = 10;
 
 export function benefitOf(error: number, staticError: number): number {
@@ -69,14 +71,21 @@ function countDevices(results: DeviceResult[], passing: boolean[]): number {
 /** The two lists pair by index. `resampling` starts the same draws again at each call. */
 export function compareArms(own: DeviceResult[], other: DeviceResult[], resampling: () => () => number): Comparison {
   const differences = own.map(({ benefit }, index) => benefit - other[index].benefit);
-  const differs = differences.map((difference) => difference !== 0);
+  const differs = differences.map((difference) => Math.abs(difference) > TIE_POINTS);
   const differing = own.filter((_, index) => differs[index]);
   return {
     arm: own[0].arm,
     against: other[0].arm,
     difference: estimateOver(own, differences, resampling()),
     differing: countDevices(own, differs),
-    whereDifferent: differing.length > 0 ? estimateOver(differing, differences.filter(Boolean), resampling()) : null,
+    whereDifferent:
+      differing.length > 0
+        ? estimateOver(
+            differing,
+            differences.filter((_, index) => differs[index]),
+            resampling(),
+          )
+        : null,
   };
 }
 

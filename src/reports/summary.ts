@@ -110,6 +110,9 @@ export type Summary = Omit<Findings, "records" | "measuredUpdates"> & {
   /** Of the first cell. `cells` has them all, if there are several. */
   setup: Setup;
   cells: Setup[];
+  /** What a study simulated, if it chose models or meters of its own, and the settings that it varied. */
+  variants: Setup[];
+  varied: string[];
   devices: number;
   excluded: Exclusion[];
   digest: string;

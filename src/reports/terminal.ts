@@ -58,21 +58,22 @@ function formatPeriod({ from, to, days }: Period): string {
 }
 
 /** The lines that say what was done in one cell. */
-function describe(setup: Setup): { data: string; task: string; dates: string } {
+function describe(setup: Setup, varied: string[]): { data: string; task: string; dates: string } {
   const { meters, devices, files, intervalMinutes, budget, classes } = setup;
   const source =
     files.length === 0
       ? `${countOf(meters, "synthetic meter")} (not real data)`
       : `${countOf(meters, "meter")} from ${files.join(", ")}`;
-  const limit =
-    budget.bytes === null
+  const limit = varied.includes("budget")
+    ? "a range of budgets"
+    : budget.bytes === null
       ? "no memory budget"
       : `${formatBytes(budget.bytes)} of ${budget.counts === "ram" ? "RAM" : "state"}`;
   const terms = [
     `${setup.model} forecasts the next ${formatMinutes(setup.horizon * intervalMinutes)} from the last ${formatMinutes(setup.lookback * intervalMinutes)}`,
     `with ${classes.length > 0 ? `the hardware classes ${classes.join(", ")}` : limit}${budget.flashBytes === null ? "" : ` and ${formatBytes(budget.flashBytes)} of flash`}`,
     ...(setup.rules === "paper" ? ["under the paper's rules"] : []),
-    ...(setup.filled === "real" ? ["taking filled readings as real"] : []),
+    ...(setup.filled === "real" && !varied.includes("filled") ? ["taking filled readings as real"] : []),
   ];
   return {
     data: `${source}${devices < meters ? `, on ${countOf(devices, "device")}` : ""}. One reading every ${formatMinutes(intervalMinutes)}.`,
@@ -81,10 +82,10 @@ function describe(setup: Setup): { data: string; task: string; dates: string } {
   };
 }
 
-function opening({ setup, cells }: Summary): string[] {
+function opening({ setup, cells, variants, varied }: Summary): string[] {
   const byData = new Map<string, ReturnType<typeof describe>[]>();
-  for (const cell of cells.length > 0 ? cells : [setup])
-    byData.set(cell.data, [...(byData.get(cell.data) ?? []), describe(cell)]);
+  for (const cell of [variants, cells, [setup]].find(({ length }) => length > 0)!)
+    byData.set(cell.data, [...(byData.get(cell.data) ?? []), describe(cell, varied)]);
   const lines = [...byData.values()].flatMap((own) =>
     (["data", "task", "dates"] as const).flatMap((part) => [...new Set(own.map((one) => one[part]))]),
   );

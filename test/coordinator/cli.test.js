@@ -65,6 +65,7 @@ describe("bad input gets its cause and exit status 2", () => {
     ["--drift-start 2030-01-01 00:00 is not inside", [GOOD, "--drift-start", "2030-01-01"]],
     ["--device site needs", [GOOD, "--device", "site"]],
     ["needs --engine tfjs", [GOOD, "--backend", "wasm"]],
+    ["--adapt calibration is not a part of dlinear", [GOOD, "--adapt", "calibration"]],
     ["never overwritten", [GOOD, "--out", folder]],
   ])("%s", (cause, words) => {
     const { status, stdout, stderr } = start("run", ...words);
@@ -163,7 +164,6 @@ describe("options", () => {
     { sharedRate: "" },
     { arms: "best" },
     { profile: "constructor" },
-    { adapt: "calibration" },
     { from: "2017-01-01", to: "2016-01-01" },
   ])("%o are refused by name", (written) =>
     expect(() => parseScenario(written)).toThrow(flagOf(Object.keys(written)[0])),

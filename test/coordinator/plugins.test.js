@@ -16,7 +16,12 @@ const run = (code, written) =>
   runIn(path(), { files: [FILE], plugin: [code].flat().map((text, at) => write(text, `plugin${at}.ts`)), ...written });
 
 test("the manual's Adam matches the built-in one in the optimizer study", async () => {
-  const { rows } = await run(ADAM, { study: "optimizer" });
+  const { rows, summary } = await run(ADAM, { study: "optimizer" });
+  const wins = (name) => summary.tables[0].rows.filter(({ arm }) => arm.startsWith(`${name}/`)).map((row) => row.wins);
+  expect(wins("my-adam")).toEqual(wins("adam"));
+  expect(
+    summary.comparisons.filter(({ against }) => against.startsWith("my-adam")).map(({ differing }) => differing),
+  ).toEqual([0, 0, 0]);
   const [own, theirs] = ["adam", "my-adam"].map((name) => rows.filter(({ optimizer }) => optimizer === name));
   expect(theirs).toHaveLength(2 * 13);
   for (const [at, { mse, rate, stateBytes, ramBytes }] of own.entries()) {
@@ -80,11 +85,16 @@ describe("a faulty plug-in is refused, with the cause", () => {
     ["should return the next square", ADAM.replace("mean, square };", "mean };")],
     ["neither a number nor from its arguments", ADAM.replace("now.meanBias", "now.meanbias")],
     ["should return true or false", SCHEDULE.replace("return due;", "")],
-    ["is not one horizon", MODEL.replace("hidden, horizon)", "hidden, 3)"), "two-layer"],
-    ["do not suit", MODEL.replace("input, 32", "ops.movingAverage(input, 4), 32"), "two-layer"],
-    ["matches none of its tensors", MODEL.replace('["head."]', '["tail."]'), "two-layer"],
-  ])("%s", async (cause, code, model = "dlinear") => {
-    const error = await run(code, { model }).catch((thrown) => thrown);
+    [
+      "plugin0.ts failed: late",
+      SCHEDULE.replace("return due;", 'if (error !== 1) throw new Error("late"); return due;'),
+      { schedule: "worse" },
+    ],
+    ["is not one horizon", MODEL.replace("hidden, horizon)", "hidden, 3)"), { model: "two-layer" }],
+    ["do not suit", MODEL.replace("input, 32", "ops.movingAverage(input, 4), 32"), { model: "two-layer" }],
+    ["matches none of its tensors", MODEL.replace('["head."]', '["tail."]'), { model: "two-layer" }],
+  ])("%s", async (cause, code, written = {}) => {
+    const error = await run(code, written).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(InputError);
     expect(error.message).toContain(cause);
   });

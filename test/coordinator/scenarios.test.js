@@ -42,6 +42,7 @@ describe("a scenario file is refused before any work, with its line and the near
       "line 3: an item of classes brings the shares to more than 1.",
     ],
     ["model: patchtst\ngrid:\n  lookback: [96, 8]\n", "line 3: lookback must be at least 16"],
+    ["seed: 1\ncolumns: [zzz]\n", 'line 2: columns "zzz" matches no column'],
     ["seed: 1\nseed: 2\n", "line 2: this is not valid YAML"],
     ["seed:\n", "line 1: seed should be a whole number"],
     ["", "should hold settings"],
@@ -78,6 +79,26 @@ test("a grid runs every cell, each as it would run alone, and options override t
   });
   expect(cells).toContainEqual(alone.table("cells")[0]);
   expect(alone.table("cells")[0]).toMatchObject({ data: "one.csv", model: "dlinear", rate: 0.001, devices: 2 });
+});
+
+test("a cell that a grid spells twice is run once, and a subset need suit only the grid's models", async () => {
+  const grid = { model: ["patchtst"], horizon: [24, "1d"] };
+  const { table } = await runIn(path(), {
+    files: [FILE],
+    grid,
+    adapt: "calibration",
+    budget: "none",
+    warmupMax: 2,
+    arms: "static",
+  });
+  expect(table("cells")).toMatchObject([{ model: "patchtst", devices: 2 }]);
+});
+
+test("a setting that a study does not take is set aside, and said to be", () => {
+  const scenario = write("budget: 1kB\nsave-forecasts: true\nbudgets: 40kB\n", "shared.yaml");
+  const { stdout, stderr } = start("study", "budget", FILE, "--scenario", scenario, "--warmup-max", "5");
+  expect(stderr).toContain("budget does not use --budget, --save-forecasts.");
+  expect(stdout).toContain("with a range of budgets");
 });
 
 test("seeds are warmed up together, so that one device keeps two workers busy", async () => {

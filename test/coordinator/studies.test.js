@@ -269,3 +269,30 @@ describe("selection", () => {
     await expect(study("run", { metadata })).rejects.toThrow("none of the meters");
   });
 });
+
+describe("an answer says no more than its data", () => {
+  test("a baseline with no limit has none on flash either, and is never the naive forecast", async () => {
+    const budget = await study("budget", { flash: "1kB", budgets: "192kB" });
+    expect(errorsOf(budget, "unlimited")).toEqual(errorsOf(done.run, "tuned"));
+    expect(budget.summary.notes[0]).toContain("bytes of flash");
+    const frontier = await study("frontier", { budget: "1kB" });
+    expect(rowsOf(frontier, "dlinear/static").map(({ staticMse }) => staticMse)).toEqual(errorsOf(done.run, "static"));
+    expect(frontier.summary.answer).toBe("Nothing fits this budget.");
+  });
+
+  test.each([
+    ["tuning", { driftStart: 0.3 }, "No device could rehearse"],
+    ["optimizer", { budget: 0 }, "No device adapted"],
+  ])("%s with %o", async (name, written, words) =>
+    expect((await study(name, written)).summary.answer).toContain(words),
+  );
+
+  test("the leakage study refuses a horizon at which nothing can leak", () =>
+    expect(study("leakage", { horizon: 1 })).rejects.toThrow("no windows overlap"));
+
+  test("the selection study counts every device that it ran, and every one that a variant left out", async () => {
+    const files = [write(csvOf({ ...METERS, Ant_shop_Ed: meter("e").fill(7, 1500) }))];
+    const { summary } = await study("selection", { files, warmupMax: 5 });
+    expect([summary.devices, summary.excluded.map(({ id }) => id)]).toEqual([5, ["Ant_shop_Ed"]]);
+  });
+});

@@ -23,12 +23,7 @@ export function readRun(folder) {
 }
 
 export async function runIn(out, { study = "run", ...written }, watching) {
-  await execute(
-    study,
-    await STUDIES[study].load(),
-    { warmupMax: 500, workers: 2, noCache: true, out, ...written },
-    watching,
-  );
+  await execute(study, STUDIES[study], { warmupMax: 500, workers: 2, noCache: true, out, ...written }, watching);
   return readRun(out);
 }
 

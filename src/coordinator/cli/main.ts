@@ -3,16 +3,17 @@ import { Command, CommanderError, Option as Flag } from "commander";
 import { version } from "#built";
 import { InputError } from "../../datasets/input-error.ts";
 import { printable } from "../../reports/format.ts";
-import { flagOf, type Option, optionTable, SWITCHES } from "../scenario/options.ts";
+import type { Listing } from "../run/study.ts";
+import { flagOf, type Option, type OptionName, optionTable, SWITCHES, unusedBy } from "../scenario/options.ts";
 import { STUDIES } from "../studies/catalogue.ts";
 
 const BAD_INPUT = 2;
 const FAILED = 1;
 
-function addFlags(command: Command, study: string): void {
-  const offered = <Entry extends Pick<Option<unknown>, "about" | "only">>(
-    table: Record<string, Entry>,
-  ): [string, Entry][] => Object.entries(table).filter(([, { only }]) => (only ?? study) === study);
+function addFlags(command: Command, study: string, { fallbacks = {}, varies }: Listing): void {
+  const unused = unusedBy(study, varies);
+  const offered = <Entry>(table: Record<string, Entry>): [string, Entry][] =>
+    Object.entries(table).filter(([name]) => !unused.includes(name));
   command
     .argument(
       "[files...]",
@@ -24,12 +25,13 @@ function addFlags(command: Command, study: string): void {
       "a module of your own models, optimizers or schedules; may be repeated",
       (path, paths: string[] = []) => [...paths, path],
     );
-  for (const [name, { group, placeholder, about, fallback }] of offered<Option<unknown>>(optionTable())) {
+  for (const [name, { group, placeholder, about, ...option }] of offered<Option<unknown>>(optionTable())) {
+    const fallback = fallbacks[name as OptionName] ?? option.fallback;
     const choices = placeholder.includes("|") ? `: ${placeholder.replaceAll("|", ", ")}` : "";
     const help = `${about}${choices}${fallback ? ` (default: ${fallback})` : ""}`;
     command.addOption(new Flag(`${flagOf(name)} <${choices ? "name" : placeholder}>`, help).helpGroup(`${group}:`));
   }
-  for (const [name, { about }] of offered<Pick<Option<unknown>, "about" | "only">>(SWITCHES)) {
+  for (const [name, { about }] of offered(SWITCHES)) {
     // To commander, a flag that starts with "no" turns off another.
     command.addOption(Object.assign(new Flag(flagOf(name), about).helpGroup("Running:"), { negate: false }));
   }
@@ -43,10 +45,10 @@ const program = new Command("meterfleet")
 const run = program.command("run");
 const studies = program.command("study").description("answer one question about a fleet");
 
-for (const [name, { about, load }] of Object.entries(STUDIES)) {
-  const command = (name === "run" ? run : studies.command(name)).description(about);
-  addFlags(command, name);
-  command.action(async (files, options) => (await import("./run.ts")).runCommand(name, await load(), files, options));
+for (const [name, listing] of Object.entries(STUDIES)) {
+  const command = (name === "run" ? run : studies.command(name)).description(listing.about);
+  addFlags(command, name, listing);
+  command.action(async (files, options) => (await import("./run.ts")).runCommand(name, listing, files, options));
 }
 
 // A reader such as `head` may leave before the output ends.

@@ -1,13 +1,13 @@
 import { ProgressDisplay } from "../../reports/progress.ts";
 import { renderSummary } from "../../reports/terminal.ts";
 import { execute } from "../run/execute.ts";
-import type { Study } from "../run/study.ts";
+import type { Listing } from "../run/study.ts";
 import type { Written } from "../scenario/scenario.ts";
 import { SettingError } from "../scenario/setting-error.ts";
 
 export async function runCommand(
   name: string,
-  study: Study,
+  study: Listing,
   files: string[],
   { scenario, ...flags }: Written & { scenario?: string },
 ): Promise<void> {
@@ -24,7 +24,8 @@ export async function runCommand(
     onEvent: (event) => display.show(event),
   })
     .catch((error) => {
-      throw (error instanceof SettingError && !(error.path[0] in given) && file?.locate(error)) || error;
+      const mistake = SettingError.behind(error);
+      throw (mistake && !(mistake.path[0] in given) && file?.locate(mistake)) || error;
     })
     .finally(() => display.stop());
   console.log(written.json ? JSON.stringify(summary, null, 2) : renderSummary(summary, name === "run"));

@@ -4,20 +4,33 @@ import { toCsv } from "../../reports/csv.ts";
 import type { Summary } from "../../reports/summary.ts";
 import { type Blobs, hashOf } from "../jobs/task.ts";
 import { cellsOf } from "../scenario/cells.ts";
+import { flagOf, unusedBy } from "../scenario/options.ts";
 import { loadPlugins } from "../scenario/plugins.ts";
 import { parseScenario, type Written } from "../scenario/scenario.ts";
 import { checkUnused, RunFolder } from "../store/folder.ts";
 import { chooseEngine } from "./engine.ts";
 import { enrol } from "./fleet.ts";
-import type { Study } from "./study.ts";
+import type { Listing } from "./study.ts";
 import { summarize } from "./summarize.ts";
 import { type Watching, withWorkforce } from "./workforce.ts";
 
-export async function execute(name: string, study: Study, given: Written, watching: Watching = {}): Promise<Summary> {
+export async function execute(
+  name: string,
+  listing: Listing,
+  written: Written,
+  watching: Watching = {},
+): Promise<Summary> {
   const began = performance.now();
+  const study = await listing.load();
   // Plug-ins come first, since they add to what is valid. A path of the wrong type is left for the schema to refuse.
-  const plugins = await loadPlugins([given.plugin ?? []].flat().filter((path) => typeof path === "string"));
-  const scenario = parseScenario(given, study.fallbacks?.(given));
+  const plugins = await loadPlugins([written.plugin ?? []].flat().filter((path) => typeof path === "string"));
+  // A scenario file may serve several studies, so a setting that this one does not take is checked, and then set aside.
+  parseScenario(written);
+  const unused = unusedBy(name, listing.varies).filter((setting) => setting in written);
+  const given = Object.fromEntries(Object.entries(written).filter(([setting]) => !unused.includes(setting)));
+  if (unused.length > 0)
+    watching.onEvent?.({ type: "notice", text: `${name} does not use ${unused.map(flagOf).join(", ")}.` });
+  const scenario = parseScenario(given, { ...listing.fallbacks, ...study.fallbacks?.(given) });
   const cells = cellsOf(scenario);
   if (scenario.out !== undefined) await checkUnused(scenario.out);
   const engine = await chooseEngine(scenario);
@@ -46,7 +59,12 @@ export async function execute(name: string, study: Study, given: Written, watchi
       peakRssBytes: 1024 * process.resourceUsage().maxRSS,
       ...work,
     };
-    const summary = summarize(fleets, findings, { ...facts, engine: engine.facts, folder: folder.path, timing });
+    const scope = {
+      fleets,
+      variants: fleets.flatMap((fleet) => study.variants?.(fleet) ?? []),
+      varied: listing.varies ?? [],
+    };
+    const summary = summarize(scope, findings, { ...facts, engine: engine.facts, folder: folder.path, timing });
     await folder.writeSummary(summary);
     await folder.finish("done");
     return summary;

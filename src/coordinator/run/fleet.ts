@@ -65,11 +65,13 @@ export async function enrol(cells: Cell[]): Promise<{ fleets: Fleet[]; readings:
     };
   }
 
-  const fleets: Fleet[] = [];
+  const fleets = new Map<string, Fleet>();
   for (const cell of cells) {
     const key = JSON.stringify(requestOf(cell));
     if (!tables.has(key)) tables.set(key, await loadTable(requestOf(cell)));
-    fleets.push(fleetOf(cell, tables.get(key)!));
+    const fleet = fleetOf(cell, tables.get(key)!);
+    // A grid may spell one cell twice, as 24 and 1d.
+    fleets.set(JSON.stringify([cell.data, cell.model, cell.seed, fleet.protocol, fleet.driftStart]), fleet);
   }
-  return { fleets, readings };
+  return { fleets: [...fleets.values()], readings };
 }

@@ -2,9 +2,10 @@
 import { createRequire } from "node:module";
 import pLimit from "p-limit";
 import { Piscina } from "piscina";
+import { InputError } from "../../datasets/input-error.ts";
 import { pack } from "../jobs/pack.ts";
 import { type Blobs, blobsOf, type Executor, type Hash, type Job } from "../jobs/task.ts";
-import type { Plugin } from "../scenario/plugins.ts";
+import { PLUGIN_FAULT, type Plugin } from "../scenario/plugins.ts";
 import type { Address } from "../transport/messages.ts";
 
 /** A job with the blobs that it names, so that a worker never opens a path. */
@@ -29,7 +30,9 @@ export function poolExecutor(workers: number, blobs: Blobs, briefing: Briefing):
     signal.throwIfAborted();
     const parcel: Parcel = { job, blobs: new Map() };
     for (const hash of new Set(job.tasks.flatMap(blobsOf))) parcel.blobs.set(hash, await blobs.get(hash));
-    await pool.run(parcel, { signal });
+    await pool.run(parcel, { signal }).catch((error) => {
+      throw error.cause === PLUGIN_FAULT ? new InputError(error.message) : error;
+    });
   }
 
   return {

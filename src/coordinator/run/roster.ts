@@ -1,6 +1,6 @@
 // Turns a table into devices, and says who was left out and why.
 import { basename } from "node:path";
-import { InputError, quote } from "../../datasets/input-error.ts";
+import { InputError, NobodyLeft, quote } from "../../datasets/input-error.ts";
 import type { Meter, Table } from "../../datasets/table.ts";
 import { type Axis, formatDuration, formatTime } from "../../datasets/time.ts";
 import type { Exclusion } from "../../reports/summary.ts";
@@ -34,14 +34,12 @@ function deviceIdOf(meter: Meter, { device, files }: Scenario): string {
   );
 }
 
-export class NobodyLeft extends InputError {
-  constructor(excluded: Exclusion[], axis: Axis, driftStart: number) {
-    const examples = excluded.slice(0, 3).map(({ id, reason }) => `${quote(id)} has ${reason}`);
-    const rest = excluded.length - examples.length;
-    super(
-      `No meter can be simulated: ${examples.join("; ")}${rest ? `; and ${rest} more` : ""}. The data has ${axis.length} steps of ${formatDuration(axis.interval)} from ${formatTime(axis.start)}, and ${driftStart} are before the drift start. Give more readings, a shorter --lookback or --horizon, or another --drift-start.`,
-    );
-  }
+function nobodyLeft(excluded: Exclusion[], axis: Axis, driftStart: number): NobodyLeft {
+  const examples = excluded.slice(0, 3).map(({ id, reason }) => `${quote(id)} has ${reason}`);
+  const rest = excluded.length - examples.length;
+  return new NobodyLeft(
+    `No meter can be simulated: ${examples.join("; ")}${rest ? `; and ${rest} more` : ""}. The data has ${axis.length} steps of ${formatDuration(axis.interval)} from ${formatTime(axis.start)}, and ${driftStart} are before the drift start. Give more readings, a shorter --lookback or --horizon, or another --drift-start.`,
+  );
 }
 
 function byId(a: { id: string }, b: { id: string }): number {
@@ -100,7 +98,7 @@ export function rosterOf(table: Table, scenario: Scenario, cut: Cut, readings: R
       meters: meters.map((meter) => meter.id),
     });
   }
-  if (devices.length === 0) throw new NobodyLeft(excluded, table.axis, cut.driftStart);
+  if (devices.length === 0) throw nobodyLeft(excluded, table.axis, cut.driftStart);
 
   devices.sort((a, b) => byId(a.ref, b.ref));
   const classes = assignClasses(

@@ -1,5 +1,6 @@
 import type { Findings } from "../../reports/summary.ts";
 import type { Blobs, Kind, Outcomes, TaskOf } from "../jobs/task.ts";
+import type { OptionName } from "../scenario/options.ts";
 import type { Written } from "../scenario/scenario.ts";
 import type { Fleet } from "./fleet.ts";
 
@@ -13,10 +14,22 @@ export type Run = <K extends Kind>(kind: K, tasks: TaskOf<K>[]) => Promise<Outco
 export type Export = { name: string; text(blobs: Blobs): AsyncIterable<string> };
 
 export interface Study {
-  /** Defaults of its own. */
+  /** Defaults that depend on what was given. */
   fallbacks?(given: Written): Written;
+  /** The fleets that it simulates for a cell, if not the cell's own. */
+  variants?(fleet: Fleet): Fleet[];
   /** Throws an InputError for a fleet that it cannot take, before any work starts or any file is written. */
   check(fleet: Fleet): void;
   /** Takes one fleet for each cell. Asks for work, and may choose later work from earlier results. */
   conduct(fleets: Fleet[], run: Run): Promise<Findings & { exports?: Export[] }>;
 }
+
+/** What is known of a study before its code is loaded. */
+export type Listing = {
+  about: string;
+  /** Defaults of its own. */
+  fallbacks?: Written;
+  /** The settings that it varies itself, and so does not take. */
+  varies?: OptionName[];
+  load(): Promise<Study>;
+};

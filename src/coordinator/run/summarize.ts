@@ -39,7 +39,11 @@ type Facts = Pick<Summary, "study" | "version" | "fingerprint" | "plugins" | "en
   timing: Omit<Summary["timing"], "measuredUpdates">;
 };
 
-export function summarize(fleets: Fleet[], findings: Findings, facts: Facts): Summary {
+/** The cells' fleets, those that the study made of them, and the settings that it varied. */
+type Scope = { fleets: Fleet[]; variants: Fleet[]; varied: string[] };
+
+export function summarize({ fleets, variants, varied }: Scope, findings: Findings, facts: Facts): Summary {
+  const simulated = variants.length > 0 ? variants : fleets;
   const { answer, notes, arms, comparisons, commissioning, tables, records, measuredUpdates } = findings;
   // A file's name is no part of a result.
   const results = JSON.stringify(records, (key, value) => (key === "data" ? undefined : value));
@@ -48,10 +52,12 @@ export function summarize(fleets: Fleet[], findings: Findings, facts: Facts): Su
     synthetic: fleets.some(({ scenario }) => scenario.files.length === 0),
     setup: setupOf(fleets[0]),
     cells: fleets.length > 1 ? fleets.map(setupOf) : [],
+    variants: variants.map(setupOf),
+    varied,
     devices: new Set(
-      fleets.flatMap(({ scenario, devices }) => devices.map(({ ref }) => JSON.stringify([scenario.data, ref.id]))),
+      simulated.flatMap(({ scenario, devices }) => devices.map(({ ref }) => JSON.stringify([scenario.data, ref.id]))),
     ).size,
-    excluded: distinct(fleets.flatMap(({ excluded }) => excluded)),
+    excluded: distinct(simulated.flatMap(({ excluded }) => excluded)),
     answer,
     notes,
     arms,

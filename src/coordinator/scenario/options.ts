@@ -10,7 +10,7 @@ export type Option<Value> = Kind<Value> & {
   about: string;
   /** As a user would write it. */
   fallback?: string;
-  /** The one study that takes it as a flag. */
+  /** The one study that takes it. */
   only?: string;
 };
 
@@ -205,4 +205,10 @@ export const SWITCHES = {
 
 export function flagOf(name: string): string {
   return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+/** The settings that a study has no use for: those of other studies, and those that it `varies` itself. */
+export function unusedBy(study: string, varies: string[] = []): string[] {
+  const table: Record<string, Pick<Option<unknown>, "about" | "only">> = { ...optionTable(), ...SWITCHES };
+  return [...varies, ...Object.keys(table).filter((name) => (table[name].only ?? study) !== study)];
 }

@@ -35,9 +35,32 @@ async function partsOf({ path, code }: Plugin): Promise<Partial<Parts>> {
   return module.default;
 }
 
+/** The cause of an error that a plug-in threw. A cause crosses from a worker, and a class does not. */
+export const PLUGIN_FAULT = "plug-in";
+
+/** Whatever a plug-in throws while a run goes on is told as its own mistake, under its file's name. */
+function guard(path: string, { models, optimizers = {}, schedules = {} }: Partial<Parts>): Partial<Parts> {
+  const guarded = <Part, Name extends keyof Part>(parts: Record<string, Part>, method: Name): Record<string, Part> =>
+    Object.fromEntries(
+      Object.entries(parts).map(([name, part]) => {
+        function call(...values: unknown[]): unknown {
+          try {
+            return (part[method] as (...values: unknown[]) => unknown)(...values);
+          } catch (error) {
+            throw new InputError(`${name} in the plug-in ${path} failed: ${(error as Error).message}`, {
+              cause: PLUGIN_FAULT,
+            });
+          }
+        }
+        return [name, { ...part, [method]: call }];
+      }),
+    );
+  return { models, optimizers: guarded(optimizers, "coefficients"), schedules: guarded(schedules, "due") };
+}
+
 /** For a worker, which is given plug-ins that have been checked. */
 export async function installPlugins(plugins: Plugin[]): Promise<void> {
-  register(await Promise.all(plugins.map(partsOf)));
+  register(await Promise.all(plugins.map(async (plugin) => guard(plugin.path, await partsOf(plugin)))));
 }
 
 /** Compiles, checks and registers them, in place of any from before. */
@@ -49,8 +72,8 @@ export async function loadPlugins(paths: string[]): Promise<Plugin[]> {
     const { checkPlugin } = await import("./plugin-check.ts");
     const parts = await partsOf(plugin);
     checkPlugin(plugin.path, parts);
-    register([...loaded, parts]);
-    loaded.push(parts);
+    loaded.push(guard(plugin.path, parts));
+    register(loaded);
   }
   return plugins;
 }

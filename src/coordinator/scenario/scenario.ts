@@ -1,5 +1,4 @@
 // A scenario is validated once, here. Past this point its values cannot be wrong.
-import { models } from "../../meter-agent/registry.ts";
 import { type Option, type OptionName, type OptionTable, optionTable, PRESETS, type SWITCHES } from "./options.ts";
 import { validate } from "./schema.ts";
 import { SettingError } from "./setting-error.ts";
@@ -48,11 +47,7 @@ function checkClasses(classes: DeviceClass[]): void {
 }
 
 function checkTogether(scenario: Scenario): void {
-  const { model, adapt, from, to } = scenario;
-  const subsets = Object.keys(models[model].subsets);
-  if (adapt !== "auto" && !subsets.includes(adapt)) {
-    throw new SettingError(["adapt"], `${adapt} is not a part of ${model}, which has ${subsets.join(" and ")}.`);
-  }
+  const { from, to } = scenario;
   if (scenario.engine !== "tfjs" && (scenario.backend !== "auto" || scenario.engineMemory !== undefined)) {
     throw new SettingError([scenario.backend === "auto" ? "engineMemory" : "backend"], "needs --engine tfjs.");
   }

@@ -13,4 +13,11 @@ export class SettingError extends InputError {
     this.path = path;
     this.predicate = predicate;
   }
+
+  /** The reader of data knows nothing of scenarios, and names the setting by starting its message with the flag. */
+  static behind(error: unknown): SettingError | undefined {
+    if (error instanceof SettingError) return error;
+    const [, name, predicate] = (error instanceof InputError && /^--([a-z]+) (.*)$/s.exec(error.message)) || [];
+    return name ? new SettingError([name], predicate) : undefined;
+  }
 }

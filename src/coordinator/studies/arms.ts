@@ -131,7 +131,7 @@ function resultOf(
 
 /** A better rate may lie beyond such a pick. */
 function isAtEdge(rate: number | null, rates: number[]): boolean {
-  return rates.length > 1 && (rate === rates[0] || rate === rates[rates.length - 1]);
+  return new Set(rates).size > 1 && (rate === Math.min(...rates) || rate === Math.max(...rates));
 }
 
 /** Both lists are in the order of the devices. */
@@ -178,7 +178,7 @@ export function pickEach(
   };
 }
 
-/** Each device at the rate that turned out best on its test half. `sweep` has an arm for each rate, in rising order. */
+/** Each device at the rate that turned out best on its test half. `sweep` has an arm for each rate. */
 export function oracleRate(name: string, sweep: Replayed[]): Replayed {
   const oracle = pickEach(name, sweep, ({ mse }) => mse, { oracle: true });
   const results = oracle.results.map((result, device): DeviceResult => {

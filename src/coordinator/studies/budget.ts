@@ -10,7 +10,7 @@ import { shapeOf } from "../../simulator/protocol.ts";
 import type { Fleet } from "../run/fleet.ts";
 import type { Run, Study } from "../run/study.ts";
 import { armsOf, replayArms } from "./arms.ts";
-import { type Commissioned, deployFleet, tuneFleet, warmUpFleet, wishOf } from "./commission.ts";
+import { deployFleet, NO_LIMIT, rebudget, refuseUnknownSubset, tuneFleet, warmUpFleet, wishOf } from "./commission.ts";
 import { Evidence, type Measured } from "./evidence.ts";
 
 const PAPER_BYTES = 192_000;
@@ -45,52 +45,50 @@ function budgetsOf(fleets: Fleet[]): number[] {
 const nameOf = (bytes: number): string => `${bytes}B`;
 
 async function measure(fleet: Fleet, budgets: number[], run: Run): Promise<Measured> {
-  const within = (bytes: number | null, devices: Commissioned[]): Commissioned[] =>
-    deployFleet(
-      fleet,
-      devices.map((device) => ({
-        ...device,
-        hardware: { ...device.hardware, budget: { ...device.hardware.budget, bytes } },
-      })),
-    );
-  const warmed = await warmUpFleet(fleet, within(null, deployFleet(fleet)), run);
-  const deployed = new Map(budgets.map((bytes) => [nameOf(bytes), within(bytes, warmed)])).set(UNLIMITED, warmed);
-  if (fleet.scenario.classes)
-    deployed.set(
-      BY_CLASS,
-      deployFleet(
-        fleet,
-        fleet.devices.map((device, at) => ({ ...warmed[at], ...device })),
-      ),
-    );
+  const warmed = await warmUpFleet(fleet, rebudget(fleet, fleet.devices, NO_LIMIT), run);
+  const own = warmed.map((device, at) => ({ ...device, hardware: fleet.devices[at].hardware }));
+  const deployed = new Map(budgets.map((bytes) => [nameOf(bytes), rebudget(fleet, own, { bytes })])).set(
+    UNLIMITED,
+    warmed,
+  );
+  if (fleet.scenario.classes) deployed.set(BY_CLASS, deployFleet(fleet, own));
 
   const arm = armsOf(fleet, warmed);
   const tuned = await Promise.all(
     [...deployed].map(async ([name, devices]) => arm(name, "tuned", { devices: await tuneFleet(fleet, devices, run) })),
   );
-  return { devices: warmed, arms: await replayArms(arm("static", "static"), [arm("static", "static"), ...tuned], run) };
+  // Whatever holds a device back even with no limit on its memory, such as its flash, is worth a note.
+  return {
+    devices: rebudget(fleet, own, { bytes: null }),
+    arms: await replayArms(arm("static", "static"), [arm("static", "static"), ...tuned], run),
+  };
 }
 
 function answerOf(evidence: Evidence, budgets: number[], counted: string): string {
   const unlimited = evidence.arm(UNLIMITED);
   if (unlimited.benefit.median <= 0) return `No budget makes adapting pay here: with no limit it ${gained(unlimited)}.`;
-  const smallest = budgets.find((bytes) => {
+  const keeps = (bytes: number): boolean => {
     const { firmware, benefit } = evidence.arm(nameOf(bytes));
     return !firmware.undeployable && benefit.median >= SHARE_KEPT * unlimited.benefit.median;
-  });
+  };
+  const smallest = budgets.find(keeps);
   if (smallest === undefined)
     return `None of these budgets keeps 90% of the benefit: with no limit, adapting ${gained(unlimited)}.`;
   const arm = evidence.arm(nameOf(smallest));
+  const lapses = budgets.filter((bytes) => bytes > smallest && !keeps(bytes)).map(formatBytes);
   return [
     `The smallest budget that keeps 90% of the unlimited benefit is ${formatBytes(smallest)} of ${counted} (${smallest} bytes), where devices run ${formatFirmware(arm.firmware)}.`,
     `There adapting ${gained(arm)}, against ${tenths(unlimited.benefit.median)}% with no limit.`,
     `That budget ${versus(evidence.compare(arm.name, UNLIMITED), "no limit")}.`,
+    ...(lapses.length > 0
+      ? [`More is not always better: what devices choose at ${lapses.join(", ")} keeps less than 90%.`]
+      : []),
   ].join(" ");
 }
 
 export const budgetStudy: Study = {
   // Even a fixed choice is meant to stop fitting here.
-  check() {},
+  check: refuseUnknownSubset,
   async conduct(fleets, run) {
     const budgets = budgetsOf(fleets);
     const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, budgets, run));

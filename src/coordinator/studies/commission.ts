@@ -1,5 +1,7 @@
 // Deployment, warmup and rehearsal for a fleet, as studies ask for them.
+import type { Budget } from "../../meter-agent/budget.ts";
 import type { Wish } from "../../meter-agent/firmware.ts";
+import { models } from "../../meter-agent/registry.ts";
 import { type Deployment, deploy } from "../../simulator/deployment.ts";
 import { shapeOf } from "../../simulator/protocol.ts";
 import { bestRate, pooledRate, ratesFor } from "../../simulator/rates.ts";
@@ -40,8 +42,38 @@ export function deployFleet(
   }));
 }
 
-/** A choice that the user fixed must fit. */
+/** The same devices under another budget. */
+export function rebudget(
+  fleet: Fleet,
+  devices: (Device | Commissioned)[],
+  changes: Partial<Budget>,
+  wish?: Wish,
+): Commissioned[] {
+  const changed = devices.map((device) => ({
+    ...device,
+    hardware: { ...device.hardware, budget: { ...device.hardware.budget, ...changes } },
+  }));
+  return deployFleet(fleet, changed, wish);
+}
+
+export const NO_LIMIT = { bytes: null, flashBytes: null };
+
+export function hasSubset({ scenario: { model, adapt } }: Fleet): boolean {
+  return adapt === "auto" || adapt in models[model].subsets;
+}
+
+export function refuseUnknownSubset(fleet: Fleet): void {
+  const { model, adapt } = fleet.scenario;
+  if (hasSubset(fleet)) return;
+  throw new SettingError(
+    ["adapt"],
+    `${adapt} is not a part of ${model}, which has ${Object.keys(models[model].subsets).join(" and ")}.`,
+  );
+}
+
+/** A choice that the user fixed must exist, and fit. */
 export function refuseMisfits(fleet: Fleet): void {
+  refuseUnknownSubset(fleet);
   const fixed = (["adapt", "optimizer"] as const).find((name) => fleet.scenario[name] !== "auto");
   for (const { deployment } of fixed ? deployFleet(fleet) : []) {
     if (deployment.level === "adaptive") continue;

@@ -10,34 +10,50 @@ import type { Fleet } from "../run/fleet.ts";
 import type { Run, Study } from "../run/study.ts";
 import { SettingError } from "../scenario/setting-error.ts";
 import { type Arm, armsOf, replayArms } from "./arms.ts";
-import { deployFleet, tuneFleet, warmUpFleet, wishOf } from "./commission.ts";
+import {
+  deployFleet,
+  hasSubset,
+  NO_LIMIT,
+  rebudget,
+  refuseUnknownSubset,
+  tuneFleet,
+  warmUpFleet,
+  wishOf,
+} from "./commission.ts";
 import { Evidence, type Measured } from "./evidence.ts";
 
 function fleetsOf(fleet: Fleet): Fleet[] {
   return fleet.scenario.models!.map((model) => fleet.vary({ model }));
 }
 
-/** The frozen model, and then each way of adapting it. */
-async function pointsOf(fleet: Fleet, run: Run): Promise<Arm[]> {
+const ANY = { subset: "auto", optimizer: "auto" };
+
+/** The model frozen with no limit; and under the budget, frozen and then adapting in each way. */
+async function pointsOf(fleet: Fleet, run: Run): Promise<{ unlimited: Arm; arms: Arm[] }> {
   const { model } = fleet.scenario;
-  const adaptations = adaptationsFor(model, wishOf(fleet)).filter(({ subset }) => subset in models[model].subsets);
-  const warmed = await warmUpFleet(
-    fleet,
-    deployFleet(fleet, fleet.devices, { subset: "auto", optimizer: "auto" }),
-    run,
-  );
+  const warmed = await warmUpFleet(fleet, rebudget(fleet, fleet.devices, NO_LIMIT, ANY), run);
+  const own = warmed.map((device, at) => ({ ...device, hardware: fleet.devices[at].hardware }));
   const arm = armsOf(fleet, warmed);
-  const adapting = adaptations.map(async (adaptation) =>
+  const adapting = (hasSubset(fleet) ? adaptationsFor(model, wishOf(fleet)) : []).map(async (adaptation) =>
     arm(`${model}/${adaptation.subset}/${adaptation.optimizer}`, "tuned", {
-      devices: await tuneFleet(fleet, deployFleet(fleet, warmed, adaptation), run),
+      devices: await tuneFleet(fleet, deployFleet(fleet, own, adaptation), run),
     }),
   );
-  return [arm(`${model}/static`, "static"), ...(await Promise.all(adapting))];
+  const frozen = arm(`${model}/static`, "static", { devices: deployFleet(fleet, own, ANY) });
+  return { unlimited: arm(frozen.name, "static"), arms: [frozen, ...(await Promise.all(adapting))] };
 }
 
 async function measure(fleet: Fleet, run: Run): Promise<Measured> {
-  const arms = (await Promise.all(fleetsOf(fleet).map((own) => pointsOf(own, run)))).flat();
-  return { devices: arms[0].devices, arms: await replayArms(arms[0], arms, run) };
+  const points = await Promise.all(fleetsOf(fleet).map((own) => pointsOf(own, run)));
+  const [{ unlimited }] = points;
+  return {
+    devices: unlimited.devices,
+    arms: await replayArms(
+      unlimited,
+      points.flatMap(({ arms }) => arms),
+      run,
+    ),
+  };
 }
 
 /** Whether every device runs what the arm's name says. */
@@ -46,17 +62,13 @@ function fits({ name, firmware }: ArmSummary): boolean {
 }
 
 export const frontierStudy: Study = {
-  fallbacks: ({ model, models: listed }) => ({
-    budget: "none",
-    models: model ?? Object.keys(models),
-    model: String(listed ?? Object.keys(models))
-      .split(",")[0]
-      .trim(),
-  }),
+  fallbacks: ({ model }) => ({ models: model ?? Object.keys(models) }),
+  variants: fleetsOf,
   check(fleet) {
     if (fleet.scenario.written.grid?.model)
       throw new SettingError(["grid", "model"], "cannot be used in the frontier study. List them under models.");
-    fleetsOf(fleet);
+    const fleets = fleetsOf(fleet);
+    if (!fleets.some(hasSubset)) refuseUnknownSubset(fleets[0]);
   },
   async conduct(fleets, run) {
     const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, run));

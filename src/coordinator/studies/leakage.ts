@@ -1,7 +1,7 @@
 // `study leakage`: how much the benefit grows when a device trains on targets that later forecasts are scored on.
 import { accuracyOf } from "../../reports/breakdowns.ts";
 import { tenths } from "../../reports/format.ts";
-import { certainty, gained } from "../../reports/phrases.ts";
+import { gained, versus } from "../../reports/phrases.ts";
 import type { Fleet } from "../run/fleet.ts";
 import type { Run, Study } from "../run/study.ts";
 import { SettingError } from "../scenario/setting-error.ts";
@@ -28,16 +28,15 @@ async function measure(fleet: Fleet, run: Run): Promise<Measured> {
 export const leakageStudy: Study = {
   check(fleet) {
     refuseMisfits(fleet);
-    const { name, parameter } = fleet.scenario.schedule;
-    if (name !== "every" || parameter !== 1)
-      throw new SettingError(["schedule"], "cannot be set in the leakage study, which updates on every window.");
+    if (fleet.protocol.horizon === 1)
+      throw new SettingError(["horizon"], "must be over 1 step for the leakage study, or no windows overlap.");
   },
   async conduct(fleets, run) {
     const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, run));
     const inflation = evidence.compare("leaky", "delayed");
     const answer = [
-      `Leakage inflates the benefit by a median ${tenths(inflation.difference.median)} points (${certainty(inflation.difference)}):`,
-      `a leaky stream shows ${tenths(evidence.arm("leaky").benefit.median)}%, and the same stream with its updates delayed ${tenths(evidence.arm("delayed").benefit.median)}%.`,
+      `A leaky stream shows a median benefit of ${tenths(evidence.arm("leaky").benefit.median)}%, and the same stream with its updates delayed ${tenths(evidence.arm("delayed").benefit.median)}%.`,
+      `Their gap is the inflation: leaky ${versus(inflation)}.`,
       `The clean protocol ${gained(evidence.arm("clean"))}.`,
     ].join(" ");
     const rows = evidence.arms.map((arm) => ({ arm: arm.name, ...accuracyOf(arm), updates: arm.updates }));

@@ -3,8 +3,9 @@ import { optimizers } from "../../meter-agent/registry.ts";
 import { accuracyOf, identityOf } from "../../reports/breakdowns.ts";
 import { formatFirmware } from "../../reports/format.ts";
 import { gained, versus } from "../../reports/phrases.ts";
+import { TIE_POINTS } from "../../reports/results.ts";
 import { mean, median } from "../../reports/statistics.ts";
-import type { Row } from "../../reports/summary.ts";
+import type { ArmSummary, Row } from "../../reports/summary.ts";
 import type { ProbeResult } from "../../simulator/probes.ts";
 import { ratesFor } from "../../simulator/rates.ts";
 import type { Fleet } from "../run/fleet.ts";
@@ -27,7 +28,7 @@ async function sweep(fleet: Fleet, warmed: Commissioned[], optimizer: string, ru
     [arm(`${optimizer}/shared`, sharedRate), arm(`${optimizer}/tuned`, "tuned"), ...fixed],
     run,
   );
-  return [shared, tuned, oracleRate(`${optimizer}/oracle`, swept), ...swept];
+  return [shared, tuned, oracleRate(`${optimizer}/oracle`, [...swept, shared]), ...swept];
 }
 
 async function probe(
@@ -59,8 +60,8 @@ async function measure(fleet: Fleet, names: string[], run: Run): Promise<Measure
 
 /** For each optimizer, whether it has the lowest error on each device. A tie is a win for all in it. */
 function winsAt(reading: string, names: string[], evidence: Evidence): boolean[][] {
-  const errors = names.map((name) => evidence.results(`${name}/${reading}`).map(({ mse }) => mse));
-  return errors.map((own) => own.map((error, at) => errors.every((other) => error <= other[at])));
+  const benefits = names.map((name) => evidence.results(`${name}/${reading}`).map(({ benefit }) => benefit));
+  return benefits.map((own) => own.map((benefit, at) => benefits.every((other) => benefit >= other[at] - TIE_POINTS)));
 }
 
 function readingRows(names: string[], evidence: Evidence): Row[] {
@@ -106,23 +107,27 @@ function probeRows(names: string[], probes: Probes[], evidence: Evidence): Row[]
   });
 }
 
+/** Names what devices ran, since under a budget optimizers may adapt different subsets. */
+function bestAt(reading: string, names: string[], evidence: Evidence): string {
+  const rank = ({ benefit }: ArmSummary): number => Math.round(benefit.median / TIE_POINTS);
+  const [best, next] = names.map((name) => evidence.arm(`${name}/${reading}`)).sort((a, b) => rank(b) - rank(a));
+  const rival = next
+    ? `; it ${versus(evidence.compare(best.name, next.name), `the next best (${formatFirmware(next.firmware)})`)}`
+    : "";
+  return `${formatFirmware(best.firmware)} ${gained(best)}${rival}`;
+}
+
 export const optimizerStudy: Study = {
-  fallbacks: () => ({ budget: "none" }),
   check: refuseMisfits,
   async conduct(fleets, run) {
     const { optimizer, sharedRate } = fleets[0].scenario;
     const names = optimizer === "auto" ? Object.keys(optimizers) : [optimizer];
     const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, names, run));
     const probes = evidence.cells.flatMap((cell) => cell.probes);
-    const [atShared, atTuned] = ["shared", "tuned"].map((reading) => {
-      const [best, next] = names
-        .map((name) => evidence.arm(`${name}/${reading}`))
-        .sort((a, b) => b.benefit.median - a.benefit.median);
-      const lead = next ? `, and ${versus(evidence.compare(best.name, next.name), next.name.split("/")[0])}` : "";
-      return `${best.name.split("/")[0]} ${next ? "led: it " : ""}${gained(best)}${lead}`;
-    });
     return evidence.conclude({
-      answer: `At the shared rate ${sharedRate}, ${atShared}. At rehearsed rates, ${atTuned}.`,
+      answer: evidence.arms.some(({ updates }) => updates > 0)
+        ? `At the shared rate ${sharedRate}, ${bestAt("shared", names, evidence)}. At rehearsed rates, ${bestAt("tuned", names, evidence)}.`
+        : "No device adapted, with any optimizer.",
       comparisons: READINGS.flatMap((reading) =>
         names.slice(1).map((name) => evidence.compare(`${names[0]}/${reading}`, `${name}/${reading}`)),
       ),

@@ -1,5 +1,4 @@
 // `study schedule`: periodic against drift-triggered updates, at equal shares of updates.
-import { BUILT_IN } from "../../meter-agent/registry.ts";
 import type { Schedule } from "../../meter-agent/schedules.ts";
 import { accuracyOf, intervalOf } from "../../reports/breakdowns.ts";
 import { tenths } from "../../reports/format.ts";
@@ -10,7 +9,7 @@ import type { Estimate } from "../../reports/summary.ts";
 import type { Fleet } from "../run/fleet.ts";
 import type { Run, Study } from "../run/study.ts";
 import { armsOf, replayArms } from "./arms.ts";
-import { commission, refuseMisfits } from "./commission.ts";
+import { deployFleet, refuseMisfits, tuneFleet, warmUpFleet } from "./commission.ts";
 import { Evidence, type Measured } from "./evidence.ts";
 
 const PERIODIC = [1, 2, 4, 8, 16].map((parameter) => ({ name: "every", parameter }));
@@ -19,7 +18,9 @@ const TRIGGERED = [1.1, 1.3, 1.5, 2, 3].map((parameter) => ({ name: "drift", par
 const nameOf = ({ name, parameter }: Schedule): string => `${name}:${parameter}`;
 
 async function measure(fleet: Fleet, schedules: Schedule[], run: Run): Promise<Measured> {
-  const devices = await commission(fleet, run);
+  // Devices have room for the scenario's schedule, and rehearse on every window whatever that is.
+  const warmed = await warmUpFleet(fleet, deployFleet(fleet), run);
+  const devices = await tuneFleet(fleet.vary({ schedule: PERIODIC[0] }), warmed, run);
   const arm = armsOf(fleet, devices);
   const arms = [arm("static", "static"), ...schedules.map((schedule) => arm(nameOf(schedule), "tuned", { schedule }))];
   return { devices, arms: await replayArms(arms[0], arms, run) };
@@ -45,15 +46,17 @@ export const scheduleStudy: Study = {
   check: refuseMisfits,
   async conduct(fleets, run) {
     const own = fleets[0].scenario.schedule;
-    const others = own.name in BUILT_IN.schedules ? TRIGGERED : [...TRIGGERED, own];
+    const others = [...PERIODIC, ...TRIGGERED].map(nameOf).includes(nameOf(own)) ? TRIGGERED : [...TRIGGERED, own];
     const evidence = await Evidence.gather(fleets, (fleet) => measure(fleet, [...PERIODIC, ...others], run));
     const cuts = new Map(others.map(nameOf).map((name) => [name, overPeriodic(name, evidence)]));
     const ranked = [...cuts].sort(([, a], [, b]) => b.median - a.median);
     const describe = ([name, cut]: (typeof ranked)[number]): string =>
       `${tenths(cut.median)}% at ${name} (${certainty(cut)})`;
+    const clear = (isSo: (cut: Estimate) => boolean): number => ranked.filter(([, cut]) => isSo(cut)).length;
+    const verdict = `They are clearly ahead at ${clear(({ low }) => low! > 0)} of ${ranked.length} settings, and clearly behind at ${clear(({ high }) => high! < 0)}.`;
     const answer = [
-      `At equal numbers of updates, triggered schedules beat periodic ones at ${ranked.filter(([, cut]) => cut.median > 0).length} of ${ranked.length} settings:`,
-      `the median cut in error runs from ${describe(ranked[ranked.length - 1])} to ${describe(ranked[0])}.`,
+      `Against periodic updates at the same number, triggered ones cut the error by a median that runs from ${describe(ranked[ranked.length - 1])} to ${describe(ranked[0])}.`,
+      ...(ranked[0][1].low === null ? [] : [verdict]),
       `Updating on every window ${gained(evidence.arm("every:1"))}.`,
     ].join(" ");
     const rows = evidence.arms.map((arm) => ({

@@ -1,11 +1,12 @@
 // `study selection`: how the rule that chooses meters, and taking filled readings as real, move the benefit.
+
+import { NobodyLeft } from "../../datasets/input-error.ts";
 import { type SelectionRule, sitesOf } from "../../datasets/rules.ts";
 import { accuracyOf } from "../../reports/breakdowns.ts";
 import { tenths } from "../../reports/format.ts";
 import { certainty } from "../../reports/phrases.ts";
 import { mean } from "../../reports/statistics.ts";
 import type { Fleet } from "../run/fleet.ts";
-import { NobodyLeft } from "../run/roster.ts";
 import type { Run, Study } from "../run/study.ts";
 import { armsOf, replayArms } from "./arms.ts";
 import { commission, refuseMisfits } from "./commission.ts";
@@ -32,16 +33,20 @@ function variantsOf(fleet: Fleet): [string, Fleet][] {
     site: { site, worst: false },
     fleet: { most, worst: false },
   };
-  return Object.entries(rules).flatMap(([name, select]) =>
+  let refusal: NobodyLeft | undefined;
+  const variants = Object.entries(rules).flatMap(([name, select]) =>
     FILLED.flatMap((filled): [string, Fleet][] => {
       try {
         return [[`${name}/filled-${filled}`, fleet.vary({ select, filled })]];
       } catch (error) {
-        if (error instanceof NobodyLeft) return [];
-        throw error;
+        if (!(error instanceof NobodyLeft)) throw error;
+        refusal = error;
+        return [];
       }
     }),
   );
+  if (variants.length === 0) throw refusal;
+  return variants;
 }
 
 async function measure(fleet: Fleet, run: Run): Promise<Measured> {
@@ -52,7 +57,11 @@ async function measure(fleet: Fleet, run: Run): Promise<Measured> {
       return { devices, arms: await replayArms(arm("static", "static"), [arm(name, "tuned")], run) };
     }),
   );
-  return { devices: variants[variants.length - 1].devices, arms: variants.flatMap(({ arms }) => arms) };
+  // Each device once, as the last variant that has it saw it.
+  const devices = new Map(
+    variants.flatMap((variant) => variant.devices.map((device) => [device.ref.id, device] as const)),
+  );
+  return { devices: [...devices.values()], arms: variants.flatMap(({ arms }) => arms) };
 }
 
 function spread(filled: string, { arms }: Evidence): string {
@@ -64,6 +73,7 @@ function spread(filled: string, { arms }: Evidence): string {
 }
 
 export const selectionStudy: Study = {
+  variants: (fleet) => variantsOf(fleet).map(([, own]) => own),
   check(fleet) {
     for (const [, own] of variantsOf(fleet)) refuseMisfits(own);
   },
@@ -84,6 +94,10 @@ export const selectionStudy: Study = {
     const site = siteOf(fleets[0]);
     return evidence.conclude({
       answer: `With filled readings taken as real, as in the paper, ${spread("real", evidence)}. With them left unscored, ${spread("missing", evidence)}.`,
+      notes:
+        fleets[0].scenario.meters && fleets[0].scenario.files.length > 0
+          ? [`--meters cuts every selection to its first ${fleets[0].scenario.meters}.`]
+          : [],
       tables: [
         {
           name: "selection",

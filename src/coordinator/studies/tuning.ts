@@ -39,13 +39,27 @@ async function measure(fleet: Fleet, rates: number[], steps: number, run: Run): 
     arm(SHARED_WARMUP, "tuned", { devices: alike }),
   ];
   const arms = await replayArms(chosen[0], [...chosen, ...rates.map((rate) => arm(`shared@${rate}`, rate))], run);
-  return { devices, arms: [...arms, oracleRate("oracle", arms.slice(chosen.length))] };
+  return {
+    devices,
+    arms: [
+      ...arms,
+      oracleRate(
+        "oracle",
+        arms.filter(({ name }) => /^shared(@|$)/.test(name)),
+      ),
+    ],
+  };
 }
 
 function answerOf(evidence: Evidence, sharedRate: number, steps: number): string {
   const [tuned, shared, pooled] = ["tuned", "shared", "pooled"].map((name) => evidence.arm(name));
   if (tuned.updates === 0) return "No device adapted, so there is nothing to tune.";
-  const picks = [...new Set(evidence.results("pooled").flatMap(({ rate }) => rate ?? []))];
+  if (!evidence.results("tuned").some(({ rateFrom }) => rateFrom === "rehearsal")) {
+    return `No device could rehearse a rate, so tuning cannot be judged here. The shared rate ${gained(shared)}.`;
+  }
+  const picks = [
+    ...new Set(evidence.results("pooled").flatMap(({ rate, rateFrom }) => (rateFrom === "pool" ? [rate] : []))),
+  ];
   const cost = tuned.commissioningEnergyJoules - shared.commissioningEnergyJoules;
   return [
     `Tuning each device ${gained(tuned)} and harmed ${harmedOf(tuned)}.`,

@@ -35,7 +35,6 @@ async function measure(fleet: Fleet, milestones: number[], run: Run): Promise<Me
 }
 
 export const warmupStudy: Study = {
-  fallbacks: () => ({ warmupMax: MILESTONES[MILESTONES.length - 1] }),
   check: refuseMisfits,
   async conduct(fleets, run) {
     const milestones = milestonesTo(fleets[0].scenario.warmupMax, MILESTONES);
