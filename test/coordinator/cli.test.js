@@ -97,7 +97,7 @@ describe("--engine tfjs", () => {
     const command = [join(copy, "dist/cli.js"), ...words, "--backend", backend];
     const { status, stderr } = spawnSync(process.execPath, command, { env, cwd: copy, encoding: "utf8" });
     expect(status).toBe(2);
-    expect(stderr).toMatch(new RegExp(`${backend} is not installed, and needs "npm install @tensorflow/`));
+    expect(stderr).toMatch(new RegExp(`${backend} is not installed, and needs "npm install --no-save -D @tensorflow/`));
   });
 });
 

@@ -26,7 +26,8 @@ async function attempt(name: BackendName): Promise<Loaded | string> {
   const { packages, load } = BACKENDS[name];
   if (!attempts.has(name)) attempts.set(name, load());
   return attempts.get(name)!.catch(({ code, message }) => {
-    const install = `"npm install ${packages}"`;
+    // In a clone, a plain install passes over the project's own optional peers.
+    const install = `"npm install --no-save -D ${packages}"`;
     if (code === "ERR_MODULE_NOT_FOUND") return `${name} is not installed, and needs ${install}`;
     return `${name} cannot load (${message.split("\n")[0].trim()}), and needs a working ${install}`;
   });
