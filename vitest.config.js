@@ -4,8 +4,8 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.js"],
-    // .ci/programs sets it.
-    exclude: process.env.NODE_24 ? [] : ["test/package/**"],
+    // The package's tests need the npm registry, so only .ci/run asks for them.
+    exclude: process.env.METERFLEET_TEST_PACKAGE ? [] : ["test/package/**"],
     // Each test has a cache of its own, and they all share one build of the native kernels.
     env: { METERFLEET_KERNEL_CACHE: fileURLToPath(new URL("node_modules/.cache/kernels", import.meta.url)) },
     maxWorkers: "100%",

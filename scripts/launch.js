@@ -14,9 +14,8 @@ function prepare(message, command) {
   if (status !== 0) process.exit(1);
 }
 
-const [major, minor] = process.versions.node.split(".").map(Number);
-if (major < 20 || (major === 20 && minor < 19)) {
-  console.error(`meterfleet needs Node 20.19 or later, and this is ${process.versions.node}.`);
+if (Number.parseInt(process.versions.node, 10) < 26) {
+  console.error(`meterfleet needs Node 26 or later, and this is ${process.versions.node}.`);
   process.exit(1);
 }
 

@@ -1,16 +1,13 @@
-// These tests use the package as users get it. .ci/run includes them, since they need the npm registry and a second
-// Node.
+// These tests use the package as users get it. .ci/run includes them, since they need the npm registry.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { transformSync } from "esbuild";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { ROOT } from "../support/command.js";
 import { scratch } from "../support/meters.js";
 
 const { path } = scratch();
-const NODES = { 20: process.env.NODE_20, 24: process.env.NODE_24 };
 const EXAMPLES = [...readFileSync(join(ROOT, "docs/library.md"), "utf8").matchAll(/```ts\n(.*?)```/gs)].map(
   ([, code]) => code,
 );
@@ -20,8 +17,12 @@ const OWN_ENV = Object.fromEntries(
   ),
 );
 
-function shell(cwd, node = process.execPath) {
-  const env = { ...OWN_ENV, PATH: dirname(node) + delimiter + process.env.PATH, METERFLEET_CACHE: join(cwd, "cache") };
+function shell(cwd) {
+  const env = {
+    ...OWN_ENV,
+    PATH: dirname(process.execPath) + delimiter + process.env.PATH,
+    METERFLEET_CACHE: join(cwd, "cache"),
+  };
   return (command, ...words) => execFileSync(command, words, { cwd, env, encoding: "utf8", stdio: "pipe" });
 }
 
@@ -60,44 +61,40 @@ test("the package is small, and holds only what runs", () => {
   ).toEqual(["CHANGELOG.md", "LICENSE", "README.md", "package.json"]);
 });
 
-describe.each(Object.entries(NODES))("on Node %s", (major, node) => {
-  test.each(["file", "git"])(
-    "installed from a %s, the command runs a fleet, and the manual's examples run and type-check",
-    (source) => {
-      const folder = path(`${source}-${major}`);
-      mkdirSync(folder);
-      const run = shell(folder, node);
-      expect(run("node", "--version")).toMatch(new RegExp(`^v${major}\\.`));
-      writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
-      run("npm", "install", "--no-audit", "--no-fund", "--prefer-offline", sources[source]);
-      const summary = JSON.parse(
-        run("npx", "--no", "--", "meterfleet", "run", "--meters", "6", "--warmup-max", "200", "--json"),
-      );
-      expect(summary.devices).toBe(6);
-      expect(existsSync(join(folder, summary.folder, "report.html"))).toBe(true);
+test.each(["file", "git"])(
+  "installed from a %s, the command runs a fleet, and the manual's examples run and type-check",
+  (source) => {
+    const folder = path(source);
+    mkdirSync(folder);
+    const run = shell(folder);
+    writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
+    run("npm", "install", "--no-audit", "--no-fund", "--prefer-offline", sources[source]);
+    const summary = JSON.parse(
+      run("npx", "--no", "--", "meterfleet", "run", "--meters", "6", "--warmup-max", "200", "--json"),
+    );
+    expect(summary.devices).toBe(6);
+    expect(existsSync(join(folder, summary.folder, "report.html"))).toBe(true);
 
-      const outputs = EXAMPLES.map((code, at) => {
-        writeFileSync(join(folder, `example${at}.ts`), code);
-        writeFileSync(join(folder, `example${at}.js`), transformSync(code, { loader: "ts" }).code);
-        return run("node", `example${at}.js`);
-      });
-      expect(outputs).toEqual([expect.stringMatching(/^tuned \d\.\d+(e-\d+)?$/m), expect.stringMatching(/\n4 20\n$/)]);
-      writeFileSync(
-        join(folder, "wrong.ts"),
-        'import { run } from "meterfleet";\n// @ts-expect-error\nrun({ modle: "mlp" });\n',
-      );
-      const files = ["wrong.ts", ...EXAMPLES.map((_, at) => `example${at}.ts`)];
-      run(
-        "node",
-        join(ROOT, "node_modules/typescript/bin/tsc"),
-        "--noEmit",
-        "--strict",
-        "--module",
-        "nodenext",
-        "--target",
-        "es2023",
-        ...files,
-      );
-    },
-  );
-});
+    const outputs = EXAMPLES.map((code, at) => {
+      writeFileSync(join(folder, `example${at}.ts`), code);
+      return run("node", `example${at}.ts`);
+    });
+    expect(outputs).toEqual([expect.stringMatching(/^tuned \d\.\d+(e-\d+)?$/m), expect.stringMatching(/\n4 20\n$/)]);
+    writeFileSync(
+      join(folder, "wrong.ts"),
+      'import { run } from "meterfleet";\n// @ts-expect-error\nrun({ modle: "mlp" });\n',
+    );
+    const files = ["wrong.ts", ...EXAMPLES.map((_, at) => `example${at}.ts`)];
+    run(
+      "node",
+      join(ROOT, "node_modules/typescript/bin/tsc"),
+      "--noEmit",
+      "--strict",
+      "--module",
+      "nodenext",
+      "--target",
+      "es2026",
+      ...files,
+    );
+  },
+);

@@ -1,4 +1,5 @@
-// This file counts the cores that the process may use. Node 20 counts the host's, whatever a container's quota.
+// This file counts the cores that the process may use. Node's own count misses a container's quota on some hosts, such
+// as those that mount version 1's `cpu` controller alone.
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";

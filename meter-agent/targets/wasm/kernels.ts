@@ -1,6 +1,5 @@
 // This file holds this thread's kernels, and the memory that they work in. They start as WebAssembly, and native code
 // may take their place at any time, since it gives the same results in the same memory.
-import { setFlagsFromString } from "node:v8";
 import { signatures, wasm } from "#built";
 import type { Device, KernelName } from "../../program/steps.ts";
 
@@ -14,8 +13,6 @@ export type Kernels = { [Name in KernelName]: (...args: Numbers<Parameters<Devic
 const MOST_PAGES = 65536;
 
 const code = Buffer.from(wasm, "base64");
-// Node 20 has relaxed SIMD behind a flag, which later versions complain of.
-if (!WebAssembly.validate(code)) setFlagsFromString("--experimental-wasm-relaxed-simd");
 
 // No other thread uses it. It is marked as shared because only then does it stay in place when it grows.
 export const memory = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });

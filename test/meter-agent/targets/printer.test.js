@@ -8,8 +8,6 @@ import { C } from "../../../meter-agent/targets/printer/c.ts";
 import { print } from "../../../meter-agent/targets/printer/print.ts";
 import { parseSource } from "../../../meter-agent/targets/printer/source.ts";
 import { printTargets } from "../../../meter-agent/targets/printer/targets.ts";
-// Node 20 needs the flag that this import sets, to run relaxed SIMD.
-import "../../../meter-agent/targets/wasm/kernels.ts";
 import { compileWasm } from "../../../scripts/compile-wasm.js";
 import { ROOT } from "../../support/command.js";
 import { scratch } from "../../support/meters.js";
