@@ -1,6 +1,7 @@
 // A published file is downloaded under another name, and renamed once it is whole and its hash is right.
 import { createHash } from "node:crypto";
 import { mkdir } from "node:fs/promises";
+import { setGlobalProxyFromEnv } from "node:http";
 import { join } from "node:path";
 import { writeWhole } from "../common/atomic-write.ts";
 import { attempt, Failure, InputError } from "../common/errors.ts";
@@ -23,17 +24,16 @@ export async function download(
 ): Promise<boolean> {
   const path = join(folder, name);
   if ((await hashFile(path).catch(() => "")) === sha256) return false;
-  // Node's own fetch ignores HTTPS_PROXY. This library is slow to load, and only a download needs it.
-  const { EnvHttpProxyAgent, fetch } = await import("undici");
-  const dispatcher = attempt(() => new EnvHttpProxyAgent());
-  if (!dispatcher)
+  // Until this is called, fetch ignores HTTPS_PROXY.
+  const restoreProxy = attempt(setGlobalProxyFromEnv);
+  if (!restoreProxy)
     throw new InputError("HTTPS_PROXY and HTTP_PROXY should each be unset, or an address such as http://proxy:3128.");
   await mkdir(folder, { recursive: true });
   const silence = new AbortController();
   const timer = setTimeout(() => silence.abort(new Error("the server fell silent")), SILENCE_MILLISECONDS);
   try {
     const signal = AbortSignal.any([silence.signal, interruption ?? []].flat());
-    const response = await fetch(url, { dispatcher, signal });
+    const response = await fetch(url, { signal });
     if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
     const total = response.headers.has("content-encoding") ? 0 : Number(response.headers.get("content-length"));
     const hash = createHash("sha256");
@@ -56,6 +56,6 @@ export async function download(
     throw new Failure(`Could not fetch ${url}: ${listCauses(error as Error)}. Nothing was kept.`);
   } finally {
     clearTimeout(timer);
-    await dispatcher.destroy();
+    restoreProxy();
   }
 }

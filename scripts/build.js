@@ -1,25 +1,19 @@
 // Prints and compiles the device's code, and bundles the command, the library, their threads and the pages into dist/.
 // `--types` adds the library's declarations, which only a package needs.
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { isAbsolute, join } from "node:path";
 import { build } from "esbuild";
+import { printFirmware, printTargets, Refusal } from "../meter-agent/targets/printer/targets.ts";
 import { compileWasm } from "./compile-wasm.js";
 import { hashFiles, ROOT, SOURCES } from "./stamp.js";
 
 process.chdir(ROOT);
 const LIBRARY = "coordinator/commands/library/index.ts";
-const PRINTER = "meter-agent/targets/printer/targets.ts";
 const DEVICE = "meter-agent/device/kernels/index.ts";
 const RULES = "meter-agent/device/rules/index.ts";
 const stamp = hashFiles(SOURCES);
 
-/** Node 20 cannot import TypeScript, so the printer is bundled first. */
-async function printDevice() {
-  const outfile = join(ROOT, "node_modules/.cache/printer", `${process.pid}.js`);
-  await build({ entryPoints: [PRINTER], outfile, bundle: true, format: "esm", packages: "external" });
-  const { printTargets, printFirmware, Refusal } = await import(pathToFileURL(outfile));
-  rmSync(outfile);
+function printDevice() {
   try {
     const read = (path) => readFileSync(path, "utf8");
     const { records, ...firmware } = printFirmware([DEVICE, RULES], read);
@@ -31,7 +25,7 @@ async function printDevice() {
   }
 }
 
-const { assemblyScript, c, signatures, records, firmware } = await printDevice();
+const { assemblyScript, c, signatures, records, firmware } = printDevice();
 const built = {
   wasm: Buffer.from(await compileWasm(assemblyScript)).toString("base64"),
   signatures,
@@ -53,7 +47,7 @@ await build({
   splitting: true,
   format: "esm",
   platform: "node",
-  target: "node20",
+  target: "node26",
   packages: "external",
   external: ["#built", "#firmware", "#gradients", "#worker"],
   sourcemap: true,
@@ -72,7 +66,7 @@ await build({
   outdir: "dist/page",
   bundle: true,
   minify: true,
-  target: "es2023",
+  target: "es2025",
   legalComments: "eof",
   banner: {
     js: "/* Holds Observable Plot and D3 (ISC licence), Papa Parse and, when live, socket.io (MIT licence). */",
@@ -86,8 +80,13 @@ mkdirSync(join("dist", "native"));
 for (const [target, text] of Object.entries(c)) writeFileSync(join("dist", "native", `${target}.c`), text);
 copyFileSync("meter-agent/targets/cortex-m/board.c", join("dist", "native", "board.c"));
 if (process.argv.includes("--types")) {
-  const [{ rollup }, { dts }] = await Promise.all([import("rollup"), import("rollup-plugin-dts")]);
-  const bundle = await rollup({ input: LIBRARY, plugins: [dts()], external: /^(node:|#)/ });
-  await bundle.write({ file: "dist/index.d.ts" });
+  const [rolldown, { dts }] = await Promise.all([import("rolldown"), import("rolldown-plugin-dts")]);
+  await rolldown.build({
+    input: join(ROOT, LIBRARY),
+    plugins: [dts({ dtsOnly: true })],
+    // Only our own files are bundled, and the rest is named as a package.
+    external: (id) => !id.startsWith(".") && !isAbsolute(id),
+    output: { dir: "dist" },
+  });
 }
 writeFileSync(join("dist", "stamp"), stamp);

@@ -7,7 +7,7 @@ const TAIL_BYTES = 1 << 16;
 /** Gives the offset just after the last line feed, or 0 if there is none. */
 async function findEndOfLines(file: FileHandle): Promise<number> {
   let end = (await file.stat()).size;
-  for (let found = -1; found < 0 && end > 0; ) {
+  for (let found = -1; found < 0 && end > 0;) {
     const start = Math.max(0, end - TAIL_BYTES);
     found = (await file.read(Buffer.alloc(end - start), { position: start })).buffer.lastIndexOf("\n");
     end = start + found + 1;

@@ -191,7 +191,7 @@ function countFormula({ source: { program }, matrix }: FormulaUse): Work {
 
   function countLoop(extent: number, results: Term[], more: Work = {}): Work {
     const needed = new Set<Instruction>();
-    for (const waiting = [...results]; waiting.length > 0; ) {
+    for (const waiting = [...results]; waiting.length > 0;) {
       const { kind, index } = waiting.pop()!;
       const instruction = instructions[index];
       if (kind !== "r" || instruction.extent === 0 || isMean(instruction) || isStored(index, extent)) continue;

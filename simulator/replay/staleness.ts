@@ -38,7 +38,7 @@ export class StalenessMeter {
       sum += steps * counts[steps];
     }
     let p95 = 0;
-    for (let seen = counts[0]; seen < 0.95 * total; ) seen += counts[++p95];
+    for (let seen = counts[0]; seen < 0.95 * total;) seen += counts[++p95];
     const hours = (steps: number): number => (steps * interval) / HOUR;
     return {
       meanHours: hours(total ? sum / total : firstGap),

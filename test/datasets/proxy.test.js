@@ -2,10 +2,8 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { connect } from "node:net";
+import { createServer, get } from "node:http";
 import { join } from "node:path";
-import { pipeline } from "node:stream";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { download } from "../../datasets/download.ts";
 import { scratch } from "../support/meters.js";
@@ -14,20 +12,22 @@ const { path } = scratch();
 const BODY = "time,meter\n";
 const CREDENTIALS = `Basic ${btoa("user:hunter2")}`;
 const origin = createServer((_, response) => response.end(BODY));
-let tunnels;
-const proxy = createServer().on("connect", ({ url, headers }, near) => {
-  tunnels.push(url);
-  if (headers["proxy-authorization"] !== CREDENTIALS)
-    return near.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n");
-  near.write("HTTP/1.1 200 OK\r\n\r\n");
-  pipeline(near, connect(origin.address().port, "127.0.0.1"), near, () => {});
+let asked;
+// It passes on plain requests that have the password, and refuses every tunnel.
+const proxy = createServer(({ url, headers }, response) => {
+  asked.push(url);
+  if (headers["proxy-authorization"] !== CREDENTIALS) response.writeHead(403).end();
+  else get(`http://${hostOf(origin)}${new URL(url).pathname}`, { agent: false }, (answer) => answer.pipe(response));
+}).on("connect", ({ url }, near) => {
+  asked.push(url);
+  near.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n");
 });
 const hostOf = (server) => `127.0.0.1:${server.address().port}`;
 
 beforeAll(() => Promise.all([origin, proxy].map((server) => once(server.listen(0, "127.0.0.1"), "listening"))));
 afterAll(() => [origin, proxy].map((server) => server.close()));
 beforeEach(() => {
-  tunnels = [];
+  asked = [];
   for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) vi.stubEnv(name, undefined);
 });
 afterEach(vi.unstubAllEnvs);
@@ -41,7 +41,7 @@ async function fetchOver(scheme, env) {
 
 test("a download goes through HTTP_PROXY, with its password", async () => {
   expect(await fetchOver("http", { HTTP_PROXY: `http://user:hunter2@${hostOf(proxy)}` })).toBe(BODY);
-  expect(tunnels).toEqual([hostOf(origin)]);
+  expect(asked).toEqual([`http://${hostOf(origin)}/f`]);
 });
 
 test("an https download asks HTTPS_PROXY for a tunnel, and tells of a refusal without the password", () =>
@@ -51,7 +51,7 @@ test("an https download asks HTTPS_PROXY for a tunnel, and tells of a refusal wi
 
 test("a host in NO_PROXY is reached directly", async () => {
   await fetchOver("http", { HTTP_PROXY: `http://${hostOf(proxy)}`, NO_PROXY: "127.0.0.1" });
-  expect(tunnels).toEqual([]);
+  expect(asked).toEqual([]);
 });
 
 test("a malformed proxy is refused by name", () =>

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { designDevice, LEARNERS, withGuard } from "../../meter-agent/firmware.ts";
 import { sumFootprint } from "../../meter-agent/program/budget.ts";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { randomStream } from "../../common/random.ts";
 import { Continual, continualNeeds } from "../../meter-agent/device/memory/continual.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { traceModel } from "../../meter-agent/models/graph.ts";
 import { models } from "../../meter-agent/registry.ts";

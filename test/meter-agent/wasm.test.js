@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { adam } from "../../meter-agent/device/optimizers.ts";
 import { BY_ELEMENT } from "../../meter-agent/program/arithmetic.ts";

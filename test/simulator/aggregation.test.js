@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { decodeUpdate, encodeUpdate } from "../../meter-agent/device/update-messages.ts";
 import { Aggregator } from "../../simulator/federation/aggregator.ts";

@@ -1,5 +1,5 @@
 // These tests replay one device under leads and issue intervals.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { designDevice, withGuard } from "../../meter-agent/firmware.ts";
 import { sumFootprint } from "../../meter-agent/program/budget.ts";

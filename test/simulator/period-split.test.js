@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { randomStream } from "../../common/random.ts";
 import { splitSeries, splitTable } from "../../simulator/continual/period-split.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { buildTruth, Scorer } from "../../simulator/replay/scorer.ts";
 import { CASES, DRIFT_START, settingsOf } from "../reference/cases.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { designDevice } from "../../meter-agent/firmware.ts";
 import { sumFootprint, UNLIMITED } from "../../meter-agent/program/budget.ts";

@@ -11,7 +11,7 @@ const JOBS_FOR_EACH_WORKER = 4;
  */
 export function pack(tasks: Keyed[], workers: number): Job[] {
   const jobs: Job[] = [];
-  for (let from = 0; from < tasks.length; ) {
+  for (let from = 0; from < tasks.length;) {
     const { kind } = tasks[0];
     const share =
       kind === "contribute" ? tasks.length / workers : (tasks.length - from) / (JOBS_FOR_EACH_WORKER * workers);

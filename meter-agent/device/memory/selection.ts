@@ -22,7 +22,7 @@ export function blendChances(scores: Float64Array, shift: number, counts: Sample
   for (let slot = 0; slot < scores.length; slot++) scores[slot] *= usual(slot);
   // What a cap at 1 cuts off is shared among the rest, which may cap more of them.
   let scale = 0;
-  for (let capped = -1; ; ) {
+  for (let capped = -1; ;) {
     let [full, rest] = [0, 0];
     for (const score of scores) {
       if (scale * score >= 1) full++;

@@ -37,7 +37,7 @@ export function listParametersInC(parameters: Parameter[], hasContext: boolean):
 /** Puts parentheses around all but a name, a number, a field, an element or a call. */
 function tight(text: string): string {
   let outline = text;
-  for (let before = ""; before !== outline; )
+  for (let before = ""; before !== outline;)
     [before, outline] = [outline, outline.replace(/\([^()]*\)|\[[^[\]]*\]/g, "")];
   return /^([\w.]|->)*$/.test(outline) ? text : `(${text})`;
 }

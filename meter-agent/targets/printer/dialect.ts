@@ -1,5 +1,5 @@
 // A dialect is a table of spellings. The printer checks the code, and asks a dialect how to write each piece of it.
-import type ts from "typescript";
+import type * as ts from "typescript/ast";
 import type { Field, NumberType, PointerType, RecordType, RoutineType, Type } from "./types.ts";
 
 export type Value = {

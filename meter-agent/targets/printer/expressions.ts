@@ -1,5 +1,5 @@
 // This file types and prints expressions. No number changes its type unasked, so every target rounds alike.
-import ts from "typescript";
+import * as ts from "typescript/ast";
 import type { Context, PointerValue, Value } from "./dialect.ts";
 import { refuse, refuseUnknown } from "./source.ts";
 import { CONST_FLOATS, describe, FLOATS, fits, isNumber, isPointer, isRecord, isRoutine, type Type } from "./types.ts";

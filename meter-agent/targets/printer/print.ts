@@ -1,5 +1,5 @@
 // This file prints what a source exports and all that it uses, each definition before its first use.
-import ts from "typescript";
+import * as ts from "typescript/ast";
 import type { Context, Dialect, Signature, Value } from "./dialect.ts";
 import { knownInteger, printAs, printExpression } from "./expressions.ts";
 import { readRecord, readRoutine, readType } from "./read-types.ts";

@@ -1,5 +1,5 @@
 // This file reads the device language's types, and lays out its records as C does.
-import ts from "typescript";
+import * as ts from "typescript/ast";
 import { commentsAbove, declaredName, refuse, refuseUnknown } from "./source.ts";
 import {
   CONST_FLOATS,
@@ -62,7 +62,7 @@ export function readRecord(node: ts.TypeAliasDeclaration, findAlias: FindAlias):
   if (!ts.isTypeLiteralNode(node.type) || node.type.members.length === 0) return refuseUnknown(node);
   const record: RecordType = { kind: "record", name: node.name.text, fields: [], bytes: 0, alignment: 4 };
   for (const member of node.type.members) {
-    if (!ts.isPropertySignature(member) || !member.type || member.questionToken) return refuseUnknown(member);
+    if (!ts.isPropertySignatureDeclaration(member) || !member.type || member.postfixToken) return refuseUnknown(member);
     const type = readStoredType(member.type, findAlias);
     const alignment = isRecord(type) ? type.alignment : sizeInBytes(type);
     const offset = Math.ceil(record.bytes / alignment) * alignment;

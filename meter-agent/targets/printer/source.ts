@@ -1,13 +1,23 @@
 // This file parses the device's source, and gathers all its definitions under one set of names.
-import ts from "typescript";
+import * as ts from "typescript/ast";
+import { API } from "typescript/sync";
+
+/** The parser runs in a process of its own, which ends with this one. */
+const parser = new API();
+
+/** The parser knows files by absolute paths, so it is told that they lie under this folder. */
+const SOURCE_ROOT = "/";
+
+function pathOf(node: ts.Node): string {
+  return node.getSourceFile().fileName.slice(SOURCE_ROOT.length);
+}
 
 /** The printer throws this for code that is outside the device language. */
 export class Refusal extends Error {}
 
 export function refuse(node: ts.Node, reason: string): never {
-  const file = node.getSourceFile();
-  const { line } = file.getLineAndCharacterOfPosition(node.getStart());
-  throw new Refusal(`${file.fileName}:${line + 1}: ${reason}`);
+  const { line } = node.getSourceFile().getLineAndCharacterOfPosition(node.getStart());
+  throw new Refusal(`${pathOf(node)}:${line + 1}: ${reason}`);
 }
 
 export function refuseUnknown(node: ts.Node): never {
@@ -64,8 +74,7 @@ export function parseSource(entries: string[], read: (path: string) => string): 
     if (source.definitions.has(name)) refuse(definition, `${name} is defined twice, and C has one set of names.`);
     source.definitions.set(name, definition);
     const isExported = ts.getCombinedModifierFlags(definition) & ts.ModifierFlags.Export;
-    if (isExported && entries.includes(definition.getSourceFile().fileName))
-      source.exported.push(definition.name as ts.Identifier);
+    if (isExported && entries.includes(pathOf(definition))) source.exported.push(definition.name as ts.Identifier);
   }
 
   function follow(statement: ts.ImportDeclaration | ts.ExportDeclaration, from: string): void {
@@ -83,7 +92,8 @@ export function parseSource(entries: string[], read: (path: string) => string): 
   function visit(path: string): void {
     if (seen.has(path)) return;
     seen.add(path);
-    const file = ts.createSourceFile(path, read(path), ts.ScriptTarget.Latest, true);
+    using parsed = parser.createSourceFile(SOURCE_ROOT + path, read(path));
+    const file = parsed.sourceFile;
     // The parser mends what it cannot read, and marks the place.
     const findDamage = (node: ts.Node): void =>
       node.flags & ts.NodeFlags.ThisNodeHasError

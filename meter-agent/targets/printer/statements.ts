@@ -1,5 +1,5 @@
 // This file prints statements, as lists of lines. A branch that is ruled out when the code is built is left out.
-import ts from "typescript";
+import * as ts from "typescript/ast";
 import type { Context, Value } from "./dialect.ts";
 import { knownInteger, operate, printAs, printCondition, printExpression } from "./expressions.ts";
 import { commentAfter, commentsAbove, declaredName, refuse, refuseUnknown } from "./source.ts";

@@ -184,7 +184,7 @@ export function product(
     productInOneLane(c, cRow, a, aRow, aStep, b, bRow, rows, columns, depth, start, startRow);
   } else {
     const widest = rows === 1 ? WIDEST_ROW * LANES : WIDEST_COLUMNS;
-    for (let column = 0; column < columns; ) {
+    for (let column = 0; column < columns;) {
       const left = columns - column;
       // Two middling strips are faster than a wide one and a single vector.
       const isSplit = widest > 2 * LANES && left > widest && left <= widest + LANES;
