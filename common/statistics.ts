@@ -90,18 +90,9 @@ export function estimateMean(values: number[]): Mean {
   return { mean: centre, low: centre - reach, high: centre + reach };
 }
 
-/** Does what `Map.groupBy` does in later versions of Node. Keys are in the order that they first appear. */
-export function mapGroups<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
-
+/** Groups are in the order that their keys first appear. */
 export function groupBy<Item>(items: Item[], keyOf: (item: Item) => unknown): Item[][] {
-  return [...mapGroups(items, keyOf).values()];
+  return [...Map.groupBy(items, keyOf).values()];
 }
 
 /** Evaluates the line through `points` of [x, y], in any order, at `x`. It is flat past either end. */

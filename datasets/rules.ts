@@ -1,6 +1,5 @@
 // These are the paper's rules for choosing meters by how complete they are.
 import { InputError, NobodyLeft, quote } from "../common/errors.ts";
-import { mapGroups } from "../common/statistics.ts";
 import type { Table } from "./table.ts";
 
 /** A rule takes the `most` least-missing meters (most-missing if `worst`) of each site or of one; `*` pools sites. */
@@ -26,7 +25,7 @@ function countGaps(readings: Float64Array): { missing: number; repeats: number }
 }
 
 export function applyRule(table: Table, { site, most, worst }: SelectionRule): Table {
-  const sites = mapGroups(table.meters, (meter) => meter.site);
+  const sites = Map.groupBy(table.meters, (meter) => meter.site);
   const groups = site === undefined ? [...sites.values()] : [site === "*" ? table.meters : (sites.get(site) ?? [])];
   if (groups[0].length === 0) {
     const known = [...sites.keys()].filter((name) => name !== null);

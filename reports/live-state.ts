@@ -1,6 +1,6 @@
 // This file keeps a run's state for the live page. It takes the same events as the progress bar.
 
-import { mapGroups, mean, median } from "../common/statistics.ts";
+import { mean, median } from "../common/statistics.ts";
 import { armSpread } from "./charts/fleet-figures.ts";
 import { advance, describeProgress, type LiveEvent, NOT_STARTED, shareDone } from "./live-events.ts";
 import type { Section } from "./report.ts";
@@ -49,7 +49,7 @@ export class LiveState {
   }
 
   view(now: number): View {
-    const arms = [...mapGroups(this.#scores, ({ arm }) => arm)];
+    const arms = [...Map.groupBy(this.#scores, ({ arm }) => arm)];
     const rows = arms.map(([arm, scores]) => ({
       arm,
       scored: scores.length,

@@ -1,7 +1,7 @@
 // This file pairs the meters of two runs, and puts their errors in one unit.
 
 import { printable } from "../common/format.ts";
-import { mapGroups, mean } from "../common/statistics.ts";
+import { mean } from "../common/statistics.ts";
 import type { Details, MeterRow } from "./details.ts";
 import { benefitOf } from "./results.ts";
 import type { Row, Summary } from "./summary.ts";
@@ -53,7 +53,7 @@ export function pairMeters(
   const keyOf = (data: unknown, meter: unknown): string => printable(`${hasSets && data}\n${meter}`);
   const [rowsOfA, rowsOfB] = [a, b].map(({ scored }, at) => {
     const armRows = scored.rows.filter(({ arm }) => arm === arms[at]);
-    return mapGroups(armRows, ({ data, device }) => keyOf(data, device));
+    return Map.groupBy(armRows, ({ data, device }) => keyOf(data, device));
   });
   return b.details.meters.flatMap(({ meter, arm, data, site }) => {
     const [ofA, ofB] = [rowsOfA, rowsOfB].map((rows) => rows.get(keyOf(data, meter)));

@@ -2,7 +2,7 @@
 
 import { NobodyLeft } from "../../common/errors.ts";
 import { tenths } from "../../common/format.ts";
-import { mapGroups, mean } from "../../common/statistics.ts";
+import { mean } from "../../common/statistics.ts";
 import type { SelectionRule } from "../../datasets/rules.ts";
 import { benefitByArm } from "../../reports/charts/figure.ts";
 import { certainty } from "../../reports/phrases.ts";
@@ -21,7 +21,7 @@ const FILLED = ["real", "missing"] as const;
 
 /** Returns the site that `--select` names, else the largest; `*` if no meter has one. */
 function chooseSite({ scenario, table }: Fleet): string {
-  const sites = [...mapGroups(table.meters, ({ site }) => site)]
+  const sites = [...Map.groupBy(table.meters, ({ site }) => site)]
     .filter(([site]) => site !== null)
     .sort(([, a], [, b]) => b.length - a.length);
   return scenario.select?.site ?? sites[0]?.[0] ?? "*";

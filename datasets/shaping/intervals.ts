@@ -1,6 +1,6 @@
 // This file joins the stretches of a meter whose interval changes within one file.
 import { InputError, quote } from "../../common/errors.ts";
-import { groupBy, mapGroups } from "../../common/statistics.ts";
+import { groupBy } from "../../common/statistics.ts";
 import { formatDuration, timeAt } from "../../common/time.ts";
 import type { Table } from "../table.ts";
 import { crop } from "./crop.ts";
@@ -34,10 +34,10 @@ function joinStretches(tables: Table[], how: Gathering): Table {
 export function joinIntervals(tables: Table[], how: Gathering): Table[] {
   if (tables.length < 2) return tables;
   const entries = tables.flatMap(({ meters }, place) => meters.map((meter) => ({ meter, place })));
-  const byId = mapGroups(entries, ({ meter }) => meter.id);
+  const byId = Map.groupBy(entries, ({ meter }) => meter.id);
   // Meters that are in the very same tables stay together.
   return groupBy(entries, ({ meter }) => `${byId.get(meter.id)!.map(({ place }) => place)}`).map((together) => {
-    const byPlace = [...mapGroups(together, ({ place }) => place)];
+    const byPlace = [...Map.groupBy(together, ({ place }) => place)];
     const stretches = byPlace.map(([place, held]) => ({ ...tables[place], meters: held.map(({ meter }) => meter) }));
     return stretches.length > 1 ? joinStretches(stretches, how) : stretches[0];
   });

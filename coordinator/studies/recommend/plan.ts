@@ -1,6 +1,5 @@
 // This file shows what a search chose, as plan.csv, a table and a chart.
 
-import { mapGroups } from "../../../common/statistics.ts";
 import { partsOf } from "../../../meter-agent/firmware.ts";
 import type { Figure } from "../../../reports/charts/figure.ts";
 import type { Row } from "../../../reports/summary.ts";
@@ -81,7 +80,7 @@ export function planFigure({ cells }: StudyResults<Searched>): Figure {
   const choices = cells.flatMap(({ deviceChoices }) =>
     deviceChoices.map(({ picked }) => (picked ? describe(picked) : "nothing fits")),
   );
-  const points = [...mapGroups(choices, (choice) => choice)].map(([x, { length }]) => ({
+  const points = [...Map.groupBy(choices, (choice) => choice)].map(([x, { length }]) => ({
     x,
     y: length / cells.length,
   }));

@@ -2,7 +2,6 @@
 // readings to its MeterReading, and from that to its ReadingType and its UsagePoint.
 import { XMLParser } from "fast-xml-parser";
 import { InputError, quote } from "../../../common/errors.ts";
-import { mapGroups } from "../../../common/statistics.ts";
 import { DAY, HOUR } from "../../../common/time.ts";
 import { Zone } from "../../../common/zone.ts";
 import { readText } from "../../text.ts";
@@ -113,7 +112,7 @@ function nameSeries(all: Series[]): string[] {
   });
   const keys = all.map(({ type }, at) => `${names[at]} ${type.uom}`);
   const identities = all.map(({ point, type }) => JSON.stringify([point && links(point, "self"), type]));
-  const sharers = mapGroups([...all.keys()], (at) => keys[at]);
+  const sharers = Map.groupBy([...all.keys()], (at) => keys[at]);
   const isShared = (at: number): boolean => sharers.get(keys[at])!.some((one) => identities[one] !== identities[at]);
   return names.map((name, at) => (isShared(at) ? `${name} ${tail(all[at].point)}/${tail(all[at].reading)}` : name));
 }
