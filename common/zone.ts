@@ -26,6 +26,13 @@ export class Zone {
     return offset;
   }
 
+  /** Returns what the clock shows at `time`. Few days have a change, so most take no more than their midnights' offsets. */
+  wallTime(time: number): number {
+    const day = midnightBefore(time);
+    const offset = this.offsetAt(day);
+    return time + (offset === this.offsetAt(day + DAY) ? offset : this.offsetAt(time));
+  }
+
   /** Returns the offsets of standard time and of summer time in the year of `time`. They are equal in many zones. */
   offsetsInYear(time: number): number[] {
     const year = new Date(time).getUTCFullYear();

@@ -12,16 +12,21 @@ export const IN_MEMORY = "series in memory";
 export type Series = {
   start: string | Date;
   intervalMinutes: number;
-  meters: Record<string, ArrayLike<number | null>>;
+  meters: Record<string, Values>;
   sites?: Record<string, string>;
+  /** These are in °C, on the readings' steps, for all meters or by site. A forecast may go on past the readings. */
+  temperature?: Temperatures;
+  temperatureForecast?: Temperatures;
 };
+
+type Values = ArrayLike<number | null>;
+type Temperatures = Values | Record<string, Values>;
 
 export function isReading(value: unknown): value is number | null {
   return value === null || (typeof value === "number" && !(Math.abs(value) > LARGEST));
 }
 
-/** Copies the readings, so the caller may go on changing its own arrays. */
-export function seriesToTable({ start, intervalMinutes, meters, sites = {} }: Series): Table {
+function copyColumns({ start, intervalMinutes, meters, sites = {} }: Series, field: string): Table {
   const [first, interval] = [
     start instanceof Date ? start.getTime() : parseTime(`${start}`),
     Math.round(60_000 * intervalMinutes),
@@ -33,12 +38,17 @@ export function seriesToTable({ start, intervalMinutes, meters, sites = {} }: Se
   if (!(interval >= 1)) throw new InputError("series.intervalMinutes should be a positive number.");
   const entries = Object.entries(meters ?? {});
   const length = entries[0]?.[1]?.length;
-  if (!length) throw new InputError("series.meters should have an array of readings for each meter.");
+  if (!length)
+    throw new InputError(
+      field === "meters"
+        ? "series.meters should have an array of readings for each meter."
+        : `series.${field} should be an array, or have one for each site.`,
+    );
   const axis = checkLength(IN_MEMORY, { start: first, interval, length });
   function makeMeter([id, given]: (typeof entries)[number]): Table["meters"][number] {
     if (given?.length !== length)
       throw new InputError(
-        `series.meters has ${length} readings for ${quote(entries[0][0])} and ${given?.length} for ${quote(id)}. Pad with null.`,
+        `series.${field} has ${length} readings for ${quote(entries[0][0])} and ${given?.length} for ${quote(id)}. Pad with null.`,
       );
     const readings = Float64Array.from(given, (value, step) => {
       if (!isReading(value))
@@ -54,5 +64,16 @@ export function seriesToTable({ start, intervalMinutes, meters, sites = {} }: Se
       read: () => readings.slice(),
     };
   }
-  return { name: IN_MEMORY, axis, meters: entries.map(makeMeter) };
+  return { name: field === "meters" ? IN_MEMORY : `series.${field}`, axis, meters: entries.map(makeMeter) };
+}
+
+/** Copies the readings, so the caller may go on changing its own arrays. */
+export function seriesToTable(series: Series): Table {
+  const [temperature, expected] = (["temperature", "temperatureForecast"] as const).map((field) => {
+    const given = series[field];
+    if (given === undefined) return undefined;
+    const meters = typeof given?.length === "number" ? { [field]: given } : given;
+    return copyColumns({ ...series, meters: meters as Series["meters"] }, field);
+  });
+  return { ...copyColumns(series, "meters"), ...(temperature && { temperature }), ...(expected && { expected }) };
 }

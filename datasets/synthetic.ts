@@ -93,18 +93,34 @@ function addFaults(readings: Float64Array, random: Random): Float64Array {
 
 export function syntheticFleet(count: number, seed: number): Table {
   const weather = new Map<string, Float32Array>();
+  const weatherAt = (site: string): Float32Array =>
+    weather.getOrInsertComputed(site, () => drawWeather(randomStream(seed, site, "weather")));
+  const sites = Array.from({ length: SITES }, (_, index) => `site${String(index + 1).padStart(2, "0")}`);
   const meters = Array.from({ length: count }, (_, index): Meter => {
-    const site = `site${String((index % SITES) + 1).padStart(2, "0")}`;
+    const site = sites[index % SITES];
     const use = USES[(index + Math.floor(index / SITES)) % USES.length];
     const id = `${site}-${use.name}-${String(index + 1).padStart(4, "0")}`;
     function read(): Float64Array {
-      if (!weather.has(site)) weather.set(site, drawWeather(randomStream(seed, site, "weather")));
       return addFaults(
-        drawLoad(use, weather.get(site)!, randomStream(seed, id, "load")),
+        drawLoad(use, weatherAt(site), randomStream(seed, id, "load")),
         randomStream(seed, id, "faults"),
       );
     }
     return { id, site, source: NAME, read };
   });
-  return { name: NAME, axis: { start: START, interval: HOUR, length: HOURS }, meters };
+  const axis = { start: START, interval: HOUR, length: HOURS };
+  const columns = sites.map(
+    (site): Meter => ({ id: site, site, source: NAME, read: () => new Float64Array(weatherAt(site)) }),
+  );
+  // The calendar goes on for a year after the readings, for a forecast from their end.
+  const holidays = Array.from({ length: DAYS / 365 + 1 }, (_, year) =>
+    HOLIDAYS.map((day) => START / DAY + 365 * year + day),
+  );
+  return {
+    name: NAME,
+    axis,
+    meters,
+    holidays: new Set(holidays.flat()),
+    temperature: { name: NAME, axis, meters: columns },
+  };
 }

@@ -13,7 +13,16 @@ export type Meter = {
 };
 
 /** A table has regular series on one axis. `gatheredFrom` holds any finer intervals that its steps were made from. */
-export type Table = { name: string; axis: Axis; meters: Meter[]; gatheredFrom?: number[] };
+export type Table = {
+  name: string;
+  axis: Axis;
+  meters: Meter[];
+  gatheredFrom?: number[];
+  /** Readings that are from no file may bring their holidays, as days since 1970, and their temperatures by site. */
+  holidays?: Set<number>;
+  temperature?: Table;
+  expected?: Table;
+};
 
 export function missing(length: number): Float64Array {
   return new Float64Array(length).fill(Number.NaN);
