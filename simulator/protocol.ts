@@ -27,6 +27,10 @@ export type Protocol = {
   screens?: true;
   /** Whether a device that has plainly diverged returns to its checkpoint. */
   rollsBack?: true;
+  /** These say what a device's surroundings hold besides the time. `expected` is a forecast of the temperature. */
+  holidays?: true;
+  temperature?: true;
+  expected?: true;
 };
 
 /** A device's readings from its first real one on, one array for each channel, cut at the drift start. */

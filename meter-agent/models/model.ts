@@ -47,6 +47,8 @@ export interface Model {
   build<T>(ops: Ops<T>, input: T, shape: Shape): Built<T>;
   subsets: Subsets;
   shortestLookback: number;
+  /** Only such a model's device is told of holidays and temperatures. */
+  usesSurroundings?: true;
   /** A built-in model may be solved by a learner of its own, and not trained by steps. */
   solved?: { learner: string; longestLookback: number; guardModel: string };
 }

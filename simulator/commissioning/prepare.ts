@@ -12,12 +12,24 @@ import {
   stuckAfter,
   validationOrigins,
 } from "../protocol.ts";
+import { makeBareSurroundings, type Surroundings, sliceSurroundings } from "../surroundings.ts";
 import { screenReadings } from "../wild-readings.ts";
 
-/** All that commissioning may know of a device. `readings` and `series` begin at step `first` of its history. */
-export type Prepared = { scales: Scale[]; readings: History; series: TrainingSeries; first: number };
+/** All that commissioning may know of a device. `readings`, `surroundings` and `series` begin at step `first` of its history. */
+export type Prepared = {
+  scales: Scale[];
+  readings: History;
+  surroundings: Surroundings;
+  series: TrainingSeries;
+  first: number;
+};
 
-export function prepare(history: History, protocol: Protocol): Prepared {
+/** The surroundings end with the history. Without them, a device knows only the protocol's time. */
+export function prepare(
+  history: History,
+  protocol: Protocol,
+  surroundings = makeBareSurroundings(protocol, history[0].length, history[0].length),
+): Prepared {
   const first = firstGiven(history, protocol);
   const readings = history.map((channel) => channel.subarray(first));
   const screened = readings.map((channel) => screenReadings(channel, protocol));
@@ -30,6 +42,7 @@ export function prepare(history: History, protocol: Protocol): Prepared {
   return {
     scales,
     readings,
+    surroundings: sliceSurroundings(surroundings, surroundings.minutes.length - readings[0].length),
     first,
     series: { ...series, trained: trainedTargetsTable(series, shapeOf(protocol, history.length)) },
   };

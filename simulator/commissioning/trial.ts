@@ -30,7 +30,7 @@ export function runTrial(
   stored: Partial<Stored>,
   { protocol: ofTest, firmware }: TrialSpec,
 ): TrialResult {
-  const { scales, readings, series } = device;
+  const { scales, readings, surroundings, series } = device;
   const origins = rehearsalOrigins(series.length, ofTest);
   const seesNoPeriod = origins.length <= periodWindows(firmware) + 1;
   if (seesNoPeriod || realValidationWindows(series, ofTest) < FEWEST_VALIDATION_WINDOWS)
@@ -44,6 +44,7 @@ export function runTrial(
   const playback = new Playback(
     {
       channels: readings,
+      surroundings,
       real: series.real,
       length: series.length,
       driftStart: origins[0],

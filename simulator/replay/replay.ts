@@ -7,8 +7,10 @@ import { learningStride, windowSpan } from "../../meter-agent/device/windows.ts"
 import { type Design, partsOf, periodWindows } from "../../meter-agent/firmware.ts";
 import type { Shape } from "../../meter-agent/models/model.ts";
 import { type Footprint, sumFootprint } from "../../meter-agent/program/budget.ts";
+import { models } from "../../meter-agent/registry.ts";
 import type { Traffic } from "../federation/link.ts";
-import { designUnder, newestReal, shapeOf } from "../protocol.ts";
+import { designUnder, firstGiven, newestReal, shapeOf } from "../protocol.ts";
+import { countSentBytes, sliceSurroundings } from "../surroundings.ts";
 import { createDriver, type Driver, type DriverSpec } from "./drivers.ts";
 import { type Accuracy, type ErrorsAhead, Scorer, type Truth, type WildCounts } from "./scorer.ts";
 import { type Staleness, StalenessMeter } from "./staleness.ts";
@@ -33,6 +35,8 @@ export type StreamResult = Accuracy & {
   /** For a device that talks during the test: its bytes, the mean age of the newest model that it had been sent, and
    * the part of `updateOperations` that messages took. */
   radio?: Traffic & { modelStalenessHours: number; commissioning?: Traffic; operations?: number };
+  /** A device that uses its surroundings is sent these bytes of them, `before` the drift start and `after` it. */
+  surroundingsBytes?: { before: number; after: number };
 };
 
 /** `updateSeconds` is measured on this machine. `updated` has a 1 or a 0 for each `learningStride` of the test. */
@@ -150,6 +154,20 @@ export class Playback {
     this.#newest = Math.max(this.#newest, newestReal(this.#truth, origin, steps, isTrained));
   }
 
+  #countSurroundingsBytes(): StreamResult["surroundingsBytes"] {
+    const { protocol, firmware } = this.#spec;
+    if (!models[partsOf(firmware).model ?? ""]?.usesSurroundings) return undefined;
+    const { channels, surroundings, driftStart } = this.#truth;
+    const first = firstGiven(
+      channels.map((readings) => readings.subarray(0, driftStart)),
+      protocol,
+    );
+    return {
+      before: countSentBytes(sliceSurroundings(surroundings, first, driftStart), protocol),
+      after: countSentBytes(sliceSurroundings(surroundings, driftStart), protocol),
+    };
+  }
+
   finish(): Replay {
     const design = this.#design;
     const result = {
@@ -165,6 +183,7 @@ export class Playback {
       footprint: sumFootprint(design.needs),
       staleness: this.#staleness.result(this.#spec.protocol.interval),
       operationsEach: { forecast: design.forecastOperations, update: design.updateOperations ?? this.#longestUpdate },
+      surroundingsBytes: this.#countSurroundingsBytes(),
     };
     return {
       result,

@@ -3,6 +3,7 @@ import { sum } from "../../common/statistics.ts";
 import type { Scale } from "../../meter-agent/device/conditioner.ts";
 import { meanError, type Sums } from "../../meter-agent/device/loss.ts";
 import type { History, Protocol } from "../protocol.ts";
+import { makeBareSurroundings, type Surroundings } from "../surroundings.ts";
 import { screenReadings } from "../wild-readings.ts";
 
 /** These count wild readings: `before` the drift start, and those after it that are therefore `unscored`. */
@@ -11,6 +12,7 @@ export type WildCounts = { before: number; unscored: number };
 /** A device's whole life. `real` is [channels, length]; the scales are those of its history. */
 export type Truth = {
   channels: Float64Array[];
+  surroundings: Surroundings;
   real: Float32Array;
   length: number;
   driftStart: number;
@@ -19,11 +21,17 @@ export type Truth = {
 };
 
 /** The test's readings are screened by the whole series, and so alike for every arm. The unit is from the history alone. */
-export function buildTruth(history: History, future: Float64Array[], protocol: Protocol): Truth {
+export function buildTruth(
+  history: History,
+  future: Float64Array[],
+  protocol: Protocol,
+  surroundings?: Surroundings,
+): Truth {
   const driftStart = history[0].length;
   const length = driftStart + future[0].length;
   const truth: Truth = {
     channels: [],
+    surroundings: surroundings ?? makeBareSurroundings(protocol, driftStart, length),
     real: new Float32Array(history.length * length),
     length,
     driftStart,
