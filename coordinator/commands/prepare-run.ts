@@ -8,9 +8,10 @@ import type { Summary } from "../../reports/summary.ts";
 import { type ChosenEngine, chooseEngine } from "../execution/choose-engine.ts";
 import type { Pool } from "../execution/executors/thread-pool.ts";
 import type { RunObserver } from "../execution/runtime.ts";
+import type { Readings } from "../execution/tasks/readings.ts";
 import { type Blobs, type Hash, sha256 } from "../execution/tasks/task.ts";
-import type { Readings } from "../pipeline/fleet/devices.ts";
 import { type Fleet, loadFleets } from "../pipeline/fleet/fleet.ts";
+import { writeSurroundingsNotices } from "../pipeline/fleet/surroundings/notices.ts";
 import type { Scope } from "../pipeline/results/summarize.ts";
 import { expandCells } from "../scenario/cells.ts";
 import { checkConditions } from "../scenario/conditions.ts";
@@ -35,12 +36,18 @@ export type PreparedRun = Asked & {
   scope: Scope;
   readings: Readings;
   facts: Pick<Summary, "study" | "version" | "fingerprint" | "plugins">;
-  /** This changes with any reading or site that the run uses, and not with how a file spells them. */
+  /** This changes with any reading, site, holiday or temperature that the run uses, and not with how a file spells them. */
   input: Hash;
 };
 
-function hashInput({ table, devices, excluded }: Fleet): Hash {
-  const readings = devices.map(({ ref, future, site }) => [ref, future, site]);
+/** Surroundings count only where the user gave some, so that a run of 0.2.0 keeps its hash. */
+function hashInput({ table, devices, excluded, places }: Fleet): Hash {
+  const readings = devices.map(({ ref: { surroundings, ...ref }, future, futureSurroundings, site }) => [
+    ref,
+    future,
+    site,
+    ...(places.given.length > 0 ? [surroundings, futureSurroundings] : []),
+  ]);
   return sha256(JSON.stringify([table.axis, readings, excluded.map(({ id }) => id)]));
 }
 
@@ -68,6 +75,7 @@ export async function prepareRun(
   for (const text of writeNotices(sources)) emit({ type: "notice", text });
   for (const fleet of fleets) study.check(fleet);
   const variants = fleets.flatMap((fleet) => study.variants?.(fleet) ?? []);
+  for (const text of writeSurroundingsNotices([...fleets, ...variants])) emit({ type: "notice", text });
   signal?.throwIfAborted();
   return {
     ...asked,

@@ -103,7 +103,7 @@ export async function prepareStoredRun(
   if (plugin) throw changed(`The plug-in ${plugin.path} has`);
   if (ready.input !== (stored.input ?? ready.input))
     throw changed(
-      `The readings or sites of ${[...new Set(ready.scope.fleets.map(({ scenario }) => scenario.data))].join(", ")} have`,
+      `The readings${ready.scope.fleets.some(({ places }) => places.given.length > 0) ? ", holidays, temperatures" : ""} or sites of ${[...new Set(ready.scope.fleets.map(({ scenario }) => scenario.data))].join(", ")} have`,
     );
   return ready;
 }

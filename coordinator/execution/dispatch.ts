@@ -17,6 +17,7 @@ import {
   type TaskKind,
   type TaskOf,
 } from "./tasks/task.ts";
+import { dropUnusedSurroundings } from "./tasks/unused-surroundings.ts";
 
 /** In the order that they are run when several wait. */
 const STAGES: Record<TaskKind, string> = {
@@ -135,7 +136,9 @@ export function dispatcher({
     tasks: TaskOf<K>[],
     { round, onOutcome }: Asking<Outcomes[K]> = {},
   ): Promise<Outcomes[K][]> => {
-    const keyed = tasks.map((task: Task): Keyed => ({ key: sha256(JSON.stringify([contextOf(task), task])), ...task }));
+    const keyed = tasks
+      .map(dropUnusedSurroundings)
+      .map((task: Task): Keyed => ({ key: sha256(JSON.stringify([contextOf(task), task])), ...task }));
     for (const [index, { key }] of onOutcome ? keyed.entries() : [])
       outcomeStore.whenKnown(key, (outcome) => onOutcome!(index, outcome as Outcomes[K], key));
     return new Promise<Outcome[]>((resolve, reject) => {

@@ -2,6 +2,7 @@
 import { isAbsolute, join } from "node:path";
 import { isPublished } from "../../datasets/published.ts";
 import { IN_MEMORY } from "../../datasets/series.ts";
+import { mapHolidayPaths } from "./options/holiday-sources.ts";
 
 /** Keys may be written as flags are, without the dashes in front. */
 export function keyOf(written: unknown): string {
@@ -18,6 +19,9 @@ export function normalize(value: unknown, folder: string, key = ""): unknown {
       : path;
   if (key === "files" || key === "plugin") return [value].flat().map(placed);
   if (key === "metadata" || key === "out") return placed(value);
+  if (key === "temperature" || key === "temperatureForecast") return value === "none" ? value : placed(value);
+  if (key === "holidays" && (typeof value === "string" || Array.isArray(value)))
+    return mapHolidayPaths(`${value}`, placed);
   if (Array.isArray(value))
     return value.map((item) => normalize(key === "data" && typeof item === "string" ? { files: item } : item, folder));
   if (typeof value !== "object" || value === null) return value;

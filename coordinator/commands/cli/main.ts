@@ -94,7 +94,7 @@ program
 
 const data = program.command("data").description("inspect, convert, fetch or generate readings");
 const isOfFiles = (name: string, group?: string): boolean =>
-  group === "Data" && !["filled", "device", "target"].includes(name);
+  group === "Data" && !["filled", "device", "target", "holidays", "temperature", "temperatureForecast"].includes(name);
 const NATIVE = { interval: "native" };
 const isOfInspect = (name: string, group?: string): boolean =>
   isOfFiles(name, group) || [...ADMISSION_OPTIONS, "json"].includes(name);

@@ -25,7 +25,8 @@ function lengthened({ row, fleet, device, stream }: Deployed, { readings }: Prep
       before.map((early, channel) => Float64Array.from([...early, ...after[channel].subarray(0, steps)])),
     );
   }
-  const ref = { ...stream.device, history: sha256(whole()) };
+  const surroundings = stream.device.surroundings && device.place.offer(0, fleet.driftStart + steps);
+  const ref = { ...stream.device, history: sha256(whole()), surroundings };
   readings.set(ref.history, whole);
   const protocol = { ...moveStart(stream.spec.protocol, steps), history: undefined };
   return {

@@ -3,17 +3,23 @@
 import { MINUTE } from "../../../common/time.ts";
 import type { Start } from "../../../meter-agent/device/agent.ts";
 import { findFitted, fit } from "../../../simulator/commissioning/fitting.ts";
-import { prepare } from "../../../simulator/commissioning/prepare.ts";
 import { type History, safeguardsOf, shapeOf, stuckAfter } from "../../../simulator/protocol.ts";
-import { decodeReadings } from "../../execution/tasks/readings.ts";
+import type { Surroundings } from "../../../simulator/surroundings.ts";
+import { readPrepared } from "../../execution/tasks/readings.ts";
 import type { Blobs, Stream } from "../../execution/tasks/task.ts";
 import { startReader } from "../../execution/tasks/task-context.ts";
 import { type Fleet, measureClockOffset } from "../../pipeline/fleet/fleet.ts";
 import { type AgentDescription, startAgent } from "./live-agent.ts";
 import type { LiveAgent } from "./live-agent-type.ts";
 
-/** `agent` has had no reading yet. `readings` are those of its history that it was given. */
-export type Fresh = { agent: LiveAgent; start: Start; description: AgentDescription; readings: History };
+/** `agent` has had no reading yet. `readings` are those of its history that it was given, and `surroundings` go with them. */
+export type Fresh = {
+  agent: LiveAgent;
+  start: Start;
+  description: AgentDescription;
+  readings: History;
+  surroundings: Surroundings;
+};
 
 export async function freshDevice(
   stream: Stream,
@@ -27,8 +33,8 @@ export async function freshDevice(
     snapshot,
     spec: { protocol, firmware },
   } = stream;
-  const prepared = prepare(decodeReadings(await blobs.get(device.history), device.channels), protocol);
-  const { scales, readings } = prepared;
+  const prepared = await readPrepared(device, protocol, blobs);
+  const { scales, readings, surroundings } = prepared;
   const shape = shapeOf(protocol, device.channels);
   const start: Start = snapshot
     ? await startReader(blobs)({ ...stream, snapshot })
@@ -48,5 +54,5 @@ export async function freshDevice(
     clock: { first: protocol.localStart ?? 0, offsetMinutes: measureClockOffset(fleet) / MINUTE },
     plugins,
   };
-  return { agent: startAgent(start, description), start, description, readings };
+  return { agent: startAgent(start, description), start, description, readings, surroundings };
 }

@@ -21,15 +21,19 @@ type Opened = {
   close(replayed: Replay, blobs: Uint8Array[]): Outcomes["stream"];
 };
 
-function truthReader(blobs: Blobs): (device: DeviceRef, future: Hash, protocol: Protocol) => Promise<Truth> {
-  return rememberLast((device, future, protocol) => readTruth(device, future, protocol, blobs));
+function truthReader(
+  blobs: Blobs,
+): (device: DeviceRef, future: Hash, protocol: Protocol, surroundings?: Hash) => Promise<Truth> {
+  return rememberLast((device, future, protocol, surroundings) =>
+    readTruth(device, future, protocol, blobs, surroundings),
+  );
 }
 
 function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
   const [truthOf, startOf, baselines] = [truthReader(blobs), startReader(blobs), checkpointReader(blobs)];
   return async (stream) => {
     const { device, future, spec, keepForecasts, beside } = stream;
-    const truth = await truthOf(device, future, spec.protocol);
+    const truth = await truthOf(device, future, spec.protocol, stream.futureSurroundings);
     const besideStart = beside?.snapshot ? await baselines(beside.snapshot) : null;
     const kept: Float64Array[] = [];
     function portraitOf({ timeline, updated }: Replay, baselineSpec: Stream["spec"]): Outcomes["stream"]["portrait"] {

@@ -1,7 +1,12 @@
-// A device's readings as a blob: float64 [channels, steps].
+// A device's readings are a blob of float64 [channels, steps], and its surroundings one of [parts, steps].
+import { type Prepared, prepare } from "../../../simulator/commissioning/prepare.ts";
 import type { Protocol } from "../../../simulator/protocol.ts";
 import { buildTruth, type Truth } from "../../../simulator/replay/scorer.ts";
+import { joinSurroundings, listParts, type Surroundings, sliceSurroundings } from "../../../simulator/surroundings.ts";
 import type { Blobs, DeviceRef, Hash } from "./task.ts";
+
+/** Makes each blob of readings when it is asked for, so that the fleet is never held twice. */
+export type Readings = Map<Hash, () => Uint8Array>;
 
 export function encodeReadings(channels: Float64Array[]): Uint8Array {
   const joined = new Float64Array(channels.length * channels[0].length);
@@ -17,7 +22,37 @@ export function decodeReadings(bytes: Uint8Array, channels: number): Float64Arra
   return Array.from({ length: channels }, (_, index) => joined.subarray(index * steps, (index + 1) * steps));
 }
 
-export async function readTruth(device: DeviceRef, future: Hash, protocol: Protocol, blobs: Blobs): Promise<Truth> {
+export function encodeSurroundings(surroundings: Surroundings): Uint8Array {
+  return encodeReadings(listParts(surroundings).map((part) => surroundings[part]!));
+}
+
+async function readSurroundings(hash: Hash, protocol: Protocol, blobs: Blobs): Promise<Surroundings> {
+  const parts = listParts(protocol);
+  const arrays = decodeReadings(await blobs.get(hash), parts.length);
+  return Object.fromEntries(parts.map((part, at) => [part, arrays[at]])) as Surroundings;
+}
+
+export async function readPrepared(device: DeviceRef, protocol: Protocol, blobs: Blobs): Promise<Prepared> {
+  const history = decodeReadings(await blobs.get(device.history), device.channels);
+  return prepare(
+    history,
+    protocol,
+    device.surroundings ? await readSurroundings(device.surroundings, protocol, blobs) : undefined,
+  );
+}
+
+/** Only a reader that goes on to forecast needs to give `futureSurroundings`. */
+export async function readTruth(
+  device: DeviceRef,
+  future: Hash,
+  protocol: Protocol,
+  blobs: Blobs,
+  futureSurroundings?: Hash,
+): Promise<Truth> {
   const read = async (hash: Hash): Promise<Float64Array[]> => decodeReadings(await blobs.get(hash), device.channels);
-  return buildTruth(await read(device.history), await read(future), protocol);
+  const [history, test] = [await read(device.history), await read(future)];
+  if (!device.surroundings || !futureSurroundings) return buildTruth(history, test, protocol);
+  const before = await readSurroundings(device.surroundings, protocol, blobs);
+  const after = await readSurroundings(futureSurroundings, protocol, blobs);
+  return buildTruth(history, test, protocol, joinSurroundings(sliceSurroundings(before, -history[0].length), after));
 }

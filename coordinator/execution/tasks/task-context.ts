@@ -3,10 +3,10 @@ import { LRUCache } from "lru-cache";
 import type { Start } from "../../../meter-agent/device/agent.ts";
 import { type Checkpoint, decodeSnapshot } from "../../../meter-agent/snapshot.ts";
 import type { Engine } from "../../../meter-agent/targets/trainer.ts";
-import { type Prepared, prepare } from "../../../simulator/commissioning/prepare.ts";
+import type { Prepared } from "../../../simulator/commissioning/prepare.ts";
 import type { Closing } from "../../../simulator/federation/aggregator.ts";
 import type { Protocol } from "../../../simulator/protocol.ts";
-import { decodeReadings } from "./readings.ts";
+import { readPrepared } from "./readings.ts";
 import type { Blobs, DeviceRef, Hash, Keyed, Outcome, Stream, TaskKind, TaskOf } from "./task.ts";
 
 /** All that agents say to the coordinator, and hear from it. */
@@ -29,11 +29,10 @@ const MOST_MEMBER_BYTES = 50_000_000;
 export function memberCache(): TaskContext["members"] {
   return new LRUCache<string, Prepared>({
     maxSize: MOST_MEMBER_BYTES,
-    sizeCalculation: ({ readings, series: { values, real, trained } }) =>
-      [...new Set([...readings, values, real, trained].map(({ buffer }) => buffer))].reduce(
-        (bytes, { byteLength }) => bytes + byteLength,
-        1,
-      ),
+    sizeCalculation: ({ readings, surroundings, series: { values, real, trained } }) =>
+      [
+        ...new Set([...readings, ...Object.values(surroundings), values, real, trained].map(({ buffer }) => buffer)),
+      ].reduce((bytes, { byteLength }) => bytes + byteLength, 1),
   });
 }
 
@@ -57,9 +56,9 @@ export function historyReader(
   blobs: Blobs,
   cache?: TaskContext["members"],
 ): (device: DeviceRef, protocol: Protocol) => Promise<Prepared> {
-  return rememberLast(async ({ history, channels }, protocol) => {
-    const key = JSON.stringify([history, channels, protocol]);
-    const prepared = cache?.get(key) ?? prepare(decodeReadings(await blobs.get(history), channels), protocol);
+  return rememberLast(async (device, protocol) => {
+    const key = JSON.stringify([device.history, device.surroundings, device.channels, protocol]);
+    const prepared = cache?.get(key) ?? (await readPrepared(device, protocol, blobs));
     cache?.set(key, prepared);
     return prepared;
   });

@@ -1,5 +1,6 @@
 // Work, as JSON and hashes only, so that it can cross to any worker and be remembered by its inputs.
 import { createHash } from "node:crypto";
+import { compact } from "../../../common/format.ts";
 import type { FitSpec } from "../../../simulator/commissioning/fitting.ts";
 import type { Readiness } from "../../../simulator/commissioning/prepare.ts";
 import type { RehearsalResult, RehearsalSpec } from "../../../simulator/commissioning/rehearsal.ts";
@@ -27,8 +28,11 @@ export interface Blobs {
   get(hash: Hash): Promise<Uint8Array>;
 }
 
-/** `history` is the device's readings before the drift start, as float64 [channels, steps]. */
-export type DeviceRef = { id: string; channels: number; history: Hash };
+/**
+ * `history` is the device's readings before the drift start, as float64 [channels, steps]. Its `surroundings` end there
+ * too. They begin with the fleet's first step, so that the devices of a site share one blob.
+ */
+export type DeviceRef = { id: string; channels: number; history: Hash; surroundings?: Hash };
 
 /** One device's test half. `guard` is the checkpoint of a guard that is another model. */
 export type Stream = {
@@ -37,6 +41,7 @@ export type Stream = {
   snapshot: Hash | null;
   guard?: Hash;
   future: Hash;
+  futureSurroundings?: Hash;
   keepForecasts: boolean;
   /** For a stream that the report portrays: the one that it is shown against. */
   beside?: Pick<Stream, "spec" | "snapshot">;
@@ -115,8 +120,8 @@ export function deviceOf(task: Task): DeviceRef {
 export function blobsOf(task: Task): Hash[] {
   const parts: (Pick<Stream, "device"> & Partial<Omit<Stream, "spec">>)[] =
     task.kind === "rounds" ? task.members : [task];
-  return parts.flatMap(({ device, snapshot, guard, future, beside }) =>
-    [device.history, snapshot ?? [], guard ?? [], future ?? [], beside?.snapshot ?? []].flat(),
+  return parts.flatMap(({ device, snapshot, guard, future, futureSurroundings, beside }) =>
+    compact([device.history, device.surroundings, snapshot, guard, future, futureSurroundings, beside?.snapshot]),
   );
 }
 

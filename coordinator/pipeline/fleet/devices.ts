@@ -9,14 +9,17 @@ import { isPlain } from "../../../meter-agent/device/windows.ts";
 import type { Exclusion } from "../../../reports/summary.ts";
 import { cutAtDrift, findExclusion } from "../../../simulator/commissioning/admission.ts";
 import type { Protocol } from "../../../simulator/protocol.ts";
-import { encodeReadings } from "../../execution/tasks/readings.ts";
+import { encodeReadings, type Readings } from "../../execution/tasks/readings.ts";
 import { type DeviceRef, type Hash, sha256 } from "../../execution/tasks/task.ts";
 import type { Scenario } from "../../scenario/scenario.ts";
 import { assignClasses, type Hardware, hardwareOf } from "./hardware.ts";
+import type { Place, Places } from "./surroundings/places.ts";
 
 export type Device = {
   ref: DeviceRef;
   future: Hash;
+  futureSurroundings: Hash;
+  place: Place;
   site: string | null;
   use: string | null;
   squareMetres: number | null;
@@ -26,9 +29,6 @@ export type Device = {
 
 /** `devices` are in order of id. */
 export type DeviceList = { devices: Device[]; excluded: Exclusion[] };
-
-/** Makes each blob of readings when it is asked for, so that the fleet is never held twice. */
-export type Readings = Map<Hash, () => Uint8Array>;
 
 export type Cut = {
   protocol: Protocol;
@@ -92,7 +92,13 @@ function offer(
   return hash;
 }
 
-export function listDevices(table: Table, scenario: Scenario, cut: Cut, readings: Readings): DeviceList {
+export function listDevices(
+  table: Table,
+  scenario: Scenario,
+  cut: Cut,
+  places: Places,
+  readings: Readings,
+): DeviceList {
   const files = [...new Set(table.meters.map(({ source }) => source))];
   const idOf = (meter: Meter): string => cut.together ?? deviceIdOf(meter, scenario, files);
   const groups = new Map(groupBy(table.meters.toSorted(byId), idOf).map((group) => [idOf(group[0]), group]));
@@ -116,10 +122,19 @@ export function listDevices(table: Table, scenario: Scenario, cut: Cut, readings
     }
     if (meters.length === 0) continue;
     const { history, future } = cutAtDrift(channels, cut.driftStart, cut.protocol);
+    const site = common(meters.map((meter) => meter.site));
+    const place = places.find(id, site);
     devices.push({
-      ref: { id, channels: meters.length, history: offer(meters, "history", history, cut, readings) },
+      ref: {
+        id,
+        channels: meters.length,
+        history: offer(meters, "history", history, cut, readings),
+        surroundings: place.offer(0, cut.driftStart),
+      },
       future: offer(meters, "future", future, cut, readings),
-      site: common(meters.map(({ site }) => site)),
+      futureSurroundings: place.offer(cut.driftStart, table.axis.length),
+      place,
+      site,
       use: common(meters.map(({ use }) => use)),
       squareMetres: sum(meters.map(({ squareMetres }) => squareMetres ?? Number.NaN)) || null,
       meters: meters.map((meter) => meter.id),

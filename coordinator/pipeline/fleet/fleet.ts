@@ -3,12 +3,14 @@ import { countLocalSteps, timeAt } from "../../../common/time.ts";
 import { type DataRequest, readTables, type Source } from "../../../datasets/load.ts";
 import type { Meter, Table } from "../../../datasets/table.ts";
 import type { Protocol } from "../../../simulator/protocol.ts";
+import type { Readings } from "../../execution/tasks/readings.ts";
 import type { ScenarioCell } from "../../scenario/cells.ts";
 import { findDriftStart, issueClockOffset } from "../../scenario/drift-start.ts";
 import { resolveProtocol } from "../../scenario/resolve-protocol.ts";
 import { buildDataRequest, selected } from "./data-request.ts";
-import { type Cut, type DeviceList, listDevices, type Readings } from "./devices.ts";
+import { type Cut, type DeviceList, listDevices } from "./devices.ts";
 import { type Joined, joinForRun } from "./error-codes.ts";
+import { loadPlaces, type Places } from "./surroundings/places.ts";
 
 export type Fleet = DeviceList & {
   scenario: ScenarioCell;
@@ -16,6 +18,7 @@ export type Fleet = DeviceList & {
   /** All the meters read, before any `--select`. */
   table: Table;
   driftStart: number;
+  places: Places;
   /** These error codes were among finer readings, and were taken out before those were gathered. */
   codesBeforeGathering: Map<Meter, number>;
   /** The fleet that the same table gives under other settings. */
@@ -42,11 +45,12 @@ export function measureClockOffset({
   return issueClockOffset(scenario, axis, timeAt(axis, driftStart));
 }
 
-type Loaded = Joined & { sources: Source[] };
+type Loaded = Joined & { sources: Source[]; places: Places };
 
-async function load(request: DataRequest, cell: ScenarioCell): Promise<Loaded> {
+async function load(request: DataRequest, cell: ScenarioCell, readings: Readings): Promise<Loaded> {
   const { tables, sources } = await readTables(request);
-  return { ...joinForRun(tables, cell), sources };
+  const joined = joinForRun(tables, cell);
+  return { ...joined, sources, places: await loadPlaces(cell, joined.table, readings) };
 }
 
 export async function loadFleets(
@@ -59,19 +63,22 @@ export async function loadFleets(
   const readings: Readings = new Map();
 
   function fleetOf(scenario: ScenarioCell, loaded: Loaded): Fleet {
-    const { table, codesBeforeGathering } = loaded;
+    const { table, codesBeforeGathering, places } = loaded;
     const { data, select, device } = scenario;
     const cut = admission.cutOf(scenario, table);
     const offset = measureClockOffset({ scenario, table, ...cut });
     cut.protocol.localStart = countLocalSteps(timeAt(table.axis, cut.driftStart), offset, table.axis.interval);
+    Object.assign(cut.protocol, places.inputs);
     const key = JSON.stringify([data, select, device, cut]);
-    if (!deviceLists.has(key)) deviceLists.set(key, listDevices(selected(table, scenario), scenario, cut, readings));
+    if (!deviceLists.has(key))
+      deviceLists.set(key, listDevices(selected(table, scenario), scenario, cut, places, readings));
     return {
       ...deviceLists.get(key)!,
       protocol: cut.protocol,
       driftStart: cut.driftStart,
       scenario,
       table,
+      places,
       codesBeforeGathering,
       vary: (changes) => fleetOf({ ...scenario, ...changes }, loaded),
     };
@@ -80,8 +87,8 @@ export async function loadFleets(
   const fleets = new Map<string, Fleet>();
   for (const cell of cells) {
     const request = buildDataRequest(cell, admission.synthetic(cell));
-    const key = JSON.stringify([request, cell.screen]);
-    if (!tables.has(key)) tables.set(key, await load({ ...request, held }, cell));
+    const key = JSON.stringify([request, cell.screen, cell.holidays, cell.temperature, cell.temperatureForecast]);
+    if (!tables.has(key)) tables.set(key, await load({ ...request, held }, cell, readings));
     const fleet = fleetOf(cell, tables.get(key)!);
     // A grid may spell one cell twice, as 24 and 1d.
     const identity = JSON.stringify([cell.data, cell.model, cell.seed, fleet.protocol, fleet.driftStart]);

@@ -43,7 +43,7 @@ export function buildStream(
   { device, protocol, firmware, deployed, fitted }: Assignment,
   { fleet, order = "clean", keepForecasts = false }: Arm,
 ): Stream {
-  const { ref, future, hardware } = device;
+  const { ref, future, futureSurroundings, hardware } = device;
   const { model, fallback } = partsOf(firmware);
   const warmup = model ? device.warmup : undefined;
   const guard = fallback && device.guard;
@@ -55,6 +55,7 @@ export function buildStream(
     snapshot: fitted ?? (warmup ? snapshotOf(warmup) : null),
     guard: guard && snapshotOf(guard),
     future,
+    futureSurroundings,
     keepForecasts,
   };
 }

@@ -123,8 +123,12 @@ export function buildDeviceRow(assignment: Assignment, arm: Arm, stream: KeyedSt
   const { profile } = device.hardware;
   const { warmups, tuning } = workOf(assignment, arm);
   const field = fieldOf(scenario, device.ref.id);
-  const before = sumTraffic([...warmups.map(({ traffic }) => traffic), stream.radio?.commissioning]);
-  const { bytesUp, bytesDown } = sumTraffic([before, stream.radio]);
+  const [toldBefore, toldAfter] = (["before", "after"] as const).map((half) => ({
+    bytesUp: 0,
+    bytesDown: stream.surroundingsBytes?.[half] ?? 0,
+  }));
+  const before = sumTraffic([...warmups.map(({ traffic }) => traffic), stream.radio?.commissioning, toldBefore]);
+  const { bytesUp, bytesDown } = sumTraffic([before, stream.radio, toldAfter]);
   return {
     device: device.ref.id,
     arm: arm.name,

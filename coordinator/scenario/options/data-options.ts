@@ -2,6 +2,7 @@
 
 import { attempt } from "../../../common/errors.ts";
 import { parseRule } from "../../../datasets/rules.ts";
+import { parseHolidaySources } from "./holiday-sources.ts";
 import { inGroup } from "./option.ts";
 import { parseDuration, parseEnd, parseZone } from "./units.ts";
 import { date, duration, oneOf, patterns, share, span, text, whole } from "./value-types.ts";
@@ -75,4 +76,16 @@ export const DATA_OPTIONS = inGroup("Data", {
     fallback: "missing",
   },
   device: { about: "what shares one model", ...oneOf(["meter", "site", "file"]), fallback: "meter" },
+  holidays: {
+    about: "a region or a file of dates, then any exceptions by site, as in US,Robin=GB-ENG; or none",
+    placeholder: "region",
+    expects: "a region or a file of dates, then at most one exception for each site, as in US,Robin=GB-ENG",
+    parse: parseHolidaySources,
+  },
+  temperature: {
+    about: "observed °C, with a column for each site or one for all; a device sees only its past",
+    ...text,
+    placeholder: "file",
+  },
+  temperatureForecast: { about: "°C as they were forecast, which a device knows ahead", ...text, placeholder: "file" },
 });
