@@ -83,7 +83,8 @@ if (process.argv.includes("--types")) {
   const [rolldown, { dts }] = await Promise.all([import("rolldown"), import("rolldown-plugin-dts")]);
   await rolldown.build({
     input: join(ROOT, LIBRARY),
-    plugins: [dts({ dtsOnly: true })],
+    // `npm pack --json` owns standard output, where the plug-in would tell what it does.
+    plugins: [dts({ dtsOnly: true, logger: { ...console, info() {} } })],
     // Only our own files are bundled, and the rest is named as a package.
     external: (id) => !id.startsWith(".") && !isAbsolute(id),
     output: { dir: "dist" },
