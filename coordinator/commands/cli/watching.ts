@@ -1,10 +1,5 @@
-import { closeSync } from "node:fs";
 import { ProgressDisplay } from "../../../reports/terminal/progress.ts";
 import type { RunObserver } from "../../execution/runtime.ts";
-
-function closeStandardStreams(): void {
-  for (const descriptor of [0, 1, 2]) closeSync(descriptor);
-}
 
 /**
  * Shows the work's progress, and lets Ctrl-C stop it in good order. A second Ctrl-C stops it at once. The loss of the
@@ -16,8 +11,6 @@ export async function watched<Result>(work: (watching: Required<RunObserver>) =>
   for (const signal of ["SIGINT", "SIGTERM"])
     process.on(signal, () => (interruption.signal.aborted ? process.exit(1) : interrupt()));
   process.on("SIGHUP", interrupt);
-  // As it exits, Node 20 restores the terminal's settings, and aborts if the terminal is gone and not yet closed.
-  process.once("SIGHUP", () => process.once("exit", closeStandardStreams));
   process.stderr.on("error", interrupt);
   const display = new ProgressDisplay(process.stderr);
   return work({ signal: interruption.signal, onEvent: (event) => display.show(event) }).finally(() => display.stop());
