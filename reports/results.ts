@@ -2,56 +2,53 @@
 
 import type { Estimate } from "../common/statistics.ts";
 import { estimateMedian, groupBy, mean, median, sum } from "../common/statistics.ts";
-import type { ArmSummary, Comparison, Costs, Screening } from "./summary.ts";
+import type { ArmSummary, Comparison, Costs, Measures, Screening } from "./summary.ts";
 
 /** One row of devices.csv. */
-export type DeviceResult = Costs & {
-  device: string;
-  arm: string;
-  mse: number;
-  staticMse: number;
-  benefit: number;
-  data: string;
-  synthetic: boolean;
-  model: string;
-  lookback: number;
-  horizon: number;
-  lead: number;
-  issueEvery: number;
-  driftStart: string;
-  seed: number;
-  site: string | null;
-  use: string | null;
-  squareMetres: number | null;
-  class: string | null;
-  meters: number;
-  runs: "naive" | "last-week" | "static" | "adaptive" | "undeployable";
-  subset: string | null;
-  optimizer: string | null;
-  rate: number | null;
-  discount: number | null;
-  penalty: number | null;
-  schedule: string | null;
-  memory: string | null;
-  guarded: boolean;
-  fault: string | null;
-  rateFrom: "fixed" | "rehearsal" | "pool" | "test" | null;
-  rateAtEdge: boolean;
-  oracle: boolean;
-  warmupSteps: number | null;
-  /** In the meter's own unit. */
-  rmse: number;
-  cvRmse: number | null;
-  nmbe: number | null;
-  windows: number;
-  /** These count wild readings: before the drift start, after it as the scorer judges, and after it as the device did. */
-  wildBefore: number;
-  wildUnscored: number;
-  wildScreened: number;
-  newLevel: boolean;
-  /** This is the key of the task that replayed it, in outcomes.jsonl. */
-  task: string;
-};
+export type DeviceResult = Costs &
+  Measures & {
+    device: string;
+    arm: string;
+    mse: number;
+    staticMse: number;
+    benefit: number;
+    data: string;
+    synthetic: boolean;
+    model: string;
+    lookback: number;
+    horizon: number;
+    lead: number;
+    issueEvery: number;
+    driftStart: string;
+    seed: number;
+    site: string | null;
+    use: string | null;
+    squareMetres: number | null;
+    class: string | null;
+    meters: number;
+    runs: "naive" | "last-week" | "static" | "adaptive" | "undeployable";
+    subset: string | null;
+    optimizer: string | null;
+    rate: number | null;
+    discount: number | null;
+    penalty: number | null;
+    schedule: string | null;
+    memory: string | null;
+    guarded: boolean;
+    fault: string | null;
+    rateFrom: "fixed" | "rehearsal" | "pool" | "test" | null;
+    rateAtEdge: boolean;
+    oracle: boolean;
+    warmupSteps: number | null;
+    windows: number;
+    /** These count wild readings: before the drift start, after it as the scorer judges, and after it as the device did. */
+    wildBefore: number;
+    wildUnscored: number;
+    wildScreened: number;
+    newLevel: boolean;
+    /** This is the key of the task that replayed it, in outcomes.jsonl. */
+    task: string;
+  };
 
 type Numeric = {
   [Field in keyof DeviceResult]: DeviceResult[Field] extends number ? Field : never;
@@ -145,13 +142,26 @@ export function firmwareOf({ runs, subset, optimizer, memory, guarded }: DeviceR
   return `${runs === "adaptive" ? `${subset} ${optimizer}` : runs}${memory ? ` ${memory}` : ""}${guarded ? " guarded" : ""}`;
 }
 
+/** A device that lacks a measure is left out of it. */
+export function summarizeMeasures(results: Measures[]): Measures {
+  const over = (field: keyof Measures, centreOf: (values: number[]) => number): number | null => {
+    const known = results.flatMap((result) => result[field] ?? []);
+    return known.length > 0 ? centreOf(known) : null;
+  };
+  return {
+    mae: over("mae", mean),
+    rmse: over("rmse", mean),
+    mase: over("mase", median),
+    peakError: over("peakError", mean),
+    peakHours: over("peakHours", mean),
+    cvRmse: over("cvRmse", median),
+    nmbe: over("nmbe", median),
+  };
+}
+
 export function summarizeArm(results: DeviceResult[], random: () => number): ArmSummary {
   const all = (field: Numeric): number[] => results.map((result) => result[field]);
   const largest = (field: Numeric): number => all(field).reduce((a, b) => Math.max(a, b));
-  const typical = (field: "cvRmse" | "nmbe"): number | null => {
-    const known = results.flatMap((result) => result[field] ?? []);
-    return known.length > 0 ? median(known) : null;
-  };
   const count = (passes: (result: DeviceResult) => boolean): number => countDevices(results, results.map(passes));
   const ages = results.flatMap(({ modelStalenessHours }) => modelStalenessHours ?? []);
   const mse = mean(all("mse"));
@@ -167,8 +177,7 @@ export function summarizeArm(results: DeviceResult[], random: () => number): Arm
     },
     harmed: count(isHarmed),
     seeds: rangesOverSeeds(results),
-    cvRmse: typical("cvRmse"),
-    nmbe: typical("nmbe"),
+    ...summarizeMeasures(results),
     firmware: Object.fromEntries(
       [...new Set(results.map(firmwareOf))].map((name) => [name, count((result) => firmwareOf(result) === name)]),
     ),

@@ -35,34 +35,39 @@ export type Costs = {
   modelStalenessHours: number | null;
 };
 
+/**
+ * `mae`, `rmse` and `peakError` are in the meter's unit. An arm has the median over devices of the three that have no
+ * unit, and the mean of the rest. A run of 0.2.0 has only the last two.
+ */
+export type Measures = Record<"mae" | "rmse" | "mase" | "peakError" | "peakHours" | "cvRmse" | "nmbe", number | null>;
+
 /** What became of the updates that rounds asked for. */
 export type Rounds = Record<"rounds" | "asked" | "missed" | "late" | "refused" | "used", number>;
 
 /** `hoursAhead` runs from the issue to the end of the steps that `mse` is over. */
 export type ErrorAhead = { hoursAhead: number; mse: number };
 
-export type ArmSummary = Costs & {
-  name: string;
-  /** Whether it chooses by the test half. */
-  oracle: boolean;
-  devices: number;
-  mse: number;
-  benefit: Estimate & { pooled: number; worst: number };
-  harmed: number;
-  /** The ranges of the mean error and the median benefit, if there are several seeds. */
-  seeds: { count: number; mse: [number, number]; benefit: [number, number] } | null;
-  cvRmse: number | null;
-  nmbe: number | null;
-  /** How many devices run each thing, such as "full adam", "static" or "undeployable". */
-  firmware: Record<string, number>;
-  ratesAtEdge: number;
-  blownUp: number;
-  updateShare: number;
-  /** For an arm with rounds during the test: their sums over groups and cells. */
-  rounds?: Rounds;
-  /** A run of 0.2.0 has none. */
-  ahead?: ErrorAhead[];
-};
+export type ArmSummary = Costs &
+  Measures & {
+    name: string;
+    /** Whether it chooses by the test half. */
+    oracle: boolean;
+    devices: number;
+    mse: number;
+    benefit: Estimate & { pooled: number; worst: number };
+    harmed: number;
+    /** The ranges of the mean error and the median benefit, if there are several seeds. */
+    seeds: { count: number; mse: [number, number]; benefit: [number, number] } | null;
+    /** How many devices run each thing, such as "full adam", "static" or "undeployable". */
+    firmware: Record<string, number>;
+    ratesAtEdge: number;
+    blownUp: number;
+    updateShare: number;
+    /** For an arm with rounds during the test: their sums over groups and cells. */
+    rounds?: Rounds;
+    /** A run of 0.2.0 has none. */
+    ahead?: ErrorAhead[];
+  };
 
 /** An arm of the forgetting study. Its `mse` is its prediction error. */
 export type ForgettingArm = {

@@ -25,6 +25,8 @@ const COSTS_SINCE_0_2 = {
   modelStalenessHours: null,
 };
 
+const MEASURES_SINCE_0_3 = { mae: null, rmse: null, mase: null, peakError: null, peakHours: null };
+
 function withDefaults<Whole extends object>(stored: Whole, defaults: Partial<Whole>): Whole {
   return { ...stored, ...defaults, ...stored };
 }
@@ -44,7 +46,7 @@ export function migrateHeadline({ arms: listed, study, answer, setup }: Summary,
 function migrateArm(arm: ArmSummary, { test, profile }: Setup): ArmSummary {
   const yearlyJoules = ((arm.energyJoules + arm.forecastEnergyJoules) * DAYS_A_YEAR) / test.days;
   const yearlyMilliampHours = toMilliampHours(yearlyJoules, profile as Profile);
-  return withDefaults(arm, { ...COSTS_SINCE_0_2, yearlyJoules, yearlyMilliampHours });
+  return withDefaults(arm, { ...COSTS_SINCE_0_2, ...MEASURES_SINCE_0_3, yearlyJoules, yearlyMilliampHours });
 }
 
 export function migrateSummary(stored: Summary): Summary {

@@ -1,6 +1,19 @@
 import { compact, formatFirmware } from "../../common/format.ts";
 import type { ArmSummary, Row, Summary, Table } from "../summary.ts";
-import { accuracyOf, radioOf } from "./breakdowns.ts";
+import { accuracyOf, errorsInUnit, radioOf } from "./breakdowns.ts";
+
+/** Tabulates the errors in the meters' own unit. A run of 0.2.0 has none. */
+export function unitTables(summary: Pick<Summary, "arms">): Table[] {
+  const arms = summary.arms.filter((arm) => "benefit" in arm).filter(({ mae }) => mae !== null);
+  return [
+    {
+      name: "errors",
+      title:
+        "Errors in the meters' own unit, as means over devices. The peak is each day's. MASE is a median, and is 1 for the error that repeating the day before had in the history.",
+      rows: arms.map((arm) => ({ arm: arm.name, ...errorsInUnit(arm), mase: arm.mase })),
+    },
+  ].filter(({ rows }) => rows.length > 0);
+}
 
 /** Tabulates every measure of every arm. */
 export function armTables({ setup: { profile, classes }, ...summary }: Summary): Table[] {
@@ -29,6 +42,7 @@ export function armTables({ setup: { profile, classes }, ...summary }: Summary):
         nmbePercent: arm.nmbe,
       }),
     ),
+    ...unitTables(summary),
     table("memory", "On a device: the largest memory, and mean updates and staleness.", (arm) => ({
       runs: formatFirmware(arm.firmware),
       ramBytes: arm.ramBytes,

@@ -2,7 +2,7 @@
 import { formatFirmware } from "../../common/format.ts";
 import { type Estimate, groupBy, type Mean, mean, median } from "../../common/statistics.ts";
 import { benefitOf, type DeviceResult, isHarmed } from "../results.ts";
-import type { ArmSummary, Records, Row, Table } from "../summary.ts";
+import type { ArmSummary, Measures, Records, Row, Table } from "../summary.ts";
 
 type Summarize = (results: DeviceResult[]) => ArmSummary;
 
@@ -24,6 +24,10 @@ export function accuracyOf({ mse, benefit, harmed, seeds }: ArmSummary): Row & {
     ...overSeeds("benefit", seeds?.benefit),
     harmed,
   };
+}
+
+export function errorsInUnit({ mae, rmse, peakError, peakHours }: Measures): Row {
+  return { mae, rmse, peakError, peakTimeHours: peakHours };
 }
 
 function settingOf({ data, model, lookback, horizon, driftStart }: DeviceResult): Row {

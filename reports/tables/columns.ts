@@ -18,7 +18,7 @@ const UNITS: [RegExp, Unit][] = [
   [/Hours$/, { bare: rounded, suffix: " h" }],
   [/Milliseconds$/, { bare: rounded, suffix: " ms" }],
   [/rate$|^discount$/i, { bare: (rate) => `${Number(rate.toPrecision(3))}`, suffix: "" }],
-  [/error$|^(noise|gradientCosine|drift|trust)$/i, { bare: rounded, suffix: "" }],
+  [/error$|^(noise|gradientCosine|drift|trust|mae|rmse|mase|meanLoad)$/i, { bare: rounded, suffix: "" }],
   [/./, { bare: fewDigits, suffix: "" }],
 ];
 
@@ -26,6 +26,9 @@ const HEADINGS: Record<string, string> = {
   ram: "RAM",
   cvRmse: "CV-RMSE",
   nmbe: "NMBE",
+  mae: "MAE",
+  rmse: "RMSE",
+  mase: "MASE",
   aError: "error in A",
   bError: "error in B",
   modelledEnergy: "energy, modelled",

@@ -73,7 +73,7 @@ export class Playback {
 
   constructor(truth: Truth, start: Start | null, spec: StreamSpec, onForecast?: Watcher) {
     const shape = shapeOf(spec.protocol, truth.channels.length);
-    this.scorer = new Scorer(truth, shape.horizon);
+    this.scorer = new Scorer(truth, spec.protocol);
     this.origin = truth.driftStart;
     this.delivered = truth.driftStart;
     this.#truth = truth;

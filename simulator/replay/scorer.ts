@@ -1,10 +1,11 @@
 // Scores forecasts against the true readings, on a scale of its own that no agent can move.
-import { sum } from "../../common/statistics.ts";
+import { mean, sum } from "../../common/statistics.ts";
 import type { Scale } from "../../meter-agent/device/conditioner.ts";
 import { meanError, type Sums } from "../../meter-agent/device/loss.ts";
-import type { History, Protocol } from "../protocol.ts";
+import { type History, type Protocol, stepsInDay } from "../protocol.ts";
 import { makeBareSurroundings, type Surroundings } from "../surroundings.ts";
 import { screenReadings } from "../wild-readings.ts";
+import { measurePeaks, type PeakErrors } from "./peaks.ts";
 
 /** These count wild readings: `before` the drift start, and those after it that are therefore `unscored`. */
 export type WildCounts = { before: number; unscored: number };
@@ -54,10 +55,12 @@ export function buildTruth(
 }
 
 /**
- * `mse` is in normalized units, and `rmse` in the meters' own. The others are percent of the mean size of a reading,
- * which holds for a meter that exports too. They are null if every reading is zero.
+ * `mse` is in normalized units, and `mae` and `rmse` in the meters' own. `cvRmse` and `nmbe` are percent of the mean size
+ * of a reading, and null if every reading is zero. `mase` is null if the history never changed from one day to the next.
  */
-export type Accuracy = { mse: number; rmse: number; cvRmse: number | null; nmbe: number | null };
+export type Accuracy = Record<"mse" | "mae" | "rmse", number> &
+  Record<"cvRmse" | "nmbe" | "mase", number | null> &
+  PeakErrors;
 
 /** This is the normalized error of each `stepsEach` steps of the horizon, or null where none was real. */
 export type ErrorsAhead = { stepsEach: number; errors: (number | null)[] };
@@ -65,34 +68,55 @@ export type ErrorsAhead = { stepsEach: number; errors: (number | null)[] };
 const MOST_POINTS_AHEAD = 168;
 const DIGITS_AHEAD = 6;
 
+/** Returns the mean size of the change from `period` steps before, over a channel's real history. It is NaN if that has none. */
+function measureChange({ channels, real, length, driftStart }: Truth, channel: number, period: number): number {
+  const [readings, first] = [channels[channel], channel * length];
+  let [changes, count] = [0, 0];
+  for (let step = period; step < driftStart; step++) {
+    if (!real[first + step] || !real[first + step - period]) continue;
+    changes += Math.abs(readings[step] - readings[step - period]);
+    count++;
+  }
+  return changes / count;
+}
+
 export class Scorer {
   readonly #truth: Truth;
+  readonly #protocol: Protocol;
   /** For each channel, over real targets, in its own unit. An error is reading − forecast. */
-  readonly #sums: { squared: number; errors: number; sizes: number; count: number }[];
+  readonly #sums: { squared: number; absolute: number; errors: number; sizes: number; count: number }[];
+  /** For each channel, this is the newest forecast of each step of the test that was scored, and else NaN. */
+  readonly #newest: Float64Array[];
   /** For each step of the horizon, these sum the normalized squared errors of all channels, and count them. */
   readonly #squaredAhead: Float64Array;
   readonly #countAhead: Float64Array;
 
-  constructor(truth: Truth, horizon: number) {
-    this.#squaredAhead = new Float64Array(horizon);
-    this.#countAhead = new Float64Array(horizon);
+  constructor(truth: Truth, protocol: Protocol) {
+    this.#squaredAhead = new Float64Array(protocol.horizon);
+    this.#countAhead = new Float64Array(protocol.horizon);
     this.#truth = truth;
-    this.#sums = truth.channels.map(() => ({ squared: 0, errors: 0, sizes: 0, count: 0 }));
+    this.#protocol = protocol;
+    this.#sums = truth.channels.map(() => ({ squared: 0, absolute: 0, errors: 0, sizes: 0, count: 0 }));
+    this.#newest = truth.channels.map(() => new Float64Array(truth.length - truth.driftStart).fill(Number.NaN));
   }
 
-  /** `forecast` is [channels, horizon]. */
-  add(firstTarget: number, forecast: Float64Array): void {
-    const { channels, real, length, scales } = this.#truth;
+  /** `forecast` is [channels, horizon]. If `beside` is given, the steps at which that is NaN are left out. */
+  add(firstTarget: number, forecast: Float64Array, beside?: Float64Array): void {
+    const { channels, real, length, scales, driftStart } = this.#truth;
     const [squaredAhead, countAhead] = [this.#squaredAhead, this.#countAhead];
     const horizon = squaredAhead.length;
     for (let channel = 0; channel < channels.length; channel++) {
       const sums = this.#sums[channel];
+      const newest = this.#newest[channel];
       const weight = 1 / scales[channel].deviation ** 2;
       for (let step = 0; step < horizon; step++) {
         if (!real[channel * length + firstTarget + step]) continue;
+        if (beside && Number.isNaN(beside[channel * horizon + step])) continue;
+        newest[firstTarget - driftStart + step] = forecast[channel * horizon + step];
         const reading = channels[channel][firstTarget + step];
         const error = reading - forecast[channel * horizon + step];
         sums.squared += error * error;
+        sums.absolute += Math.abs(error);
         sums.errors += error;
         sums.sizes += Math.abs(reading);
         sums.count++;
@@ -131,11 +155,19 @@ export class Scorer {
     const percent = (share: (sums: (typeof loaded)[number]) => number): number | null =>
       loaded.length > 0 ? (100 * sum(loaded.map(share))) / loaded.length : null;
     const normalized = this.sums();
+    const { channels, driftStart } = this.#truth;
+    const scaled = this.#sums
+      .map(({ absolute, count }, at) => absolute / count / measureChange(this.#truth, at, stepsInDay(this.#protocol)))
+      .filter(Number.isFinite);
+    const scored = this.#newest.map((forecasts, at) => ({ readings: channels[at].subarray(driftStart), forecasts }));
     return {
       mse: meanError(normalized),
+      mae: sum(this.#sums.map(({ absolute }) => absolute)) / normalized.count,
       rmse: Math.sqrt(sum(this.#sums.map(({ squared }) => squared)) / normalized.count),
       cvRmse: percent((sums) => Math.sqrt(sums.squared * sums.count) / sums.sizes),
       nmbe: percent((sums) => sums.errors / sums.sizes),
+      mase: scaled.length > 0 ? mean(scaled) : null,
+      ...measurePeaks(scored, this.#protocol),
     };
   }
 }

@@ -83,7 +83,10 @@ describe("staleness", () => {
 
 test("scores skip filled and stuck targets, and come in both units", () => {
   const protocol = { ...PROTOCOL, horizon: 3 };
-  const scorer = new Scorer(buildTruth([Float64Array.of(8, 12)], [Float64Array.of(10, Number.NaN, 30)], protocol), 3);
+  const scorer = new Scorer(
+    buildTruth([Float64Array.of(8, 12)], [Float64Array.of(10, Number.NaN, 30)], protocol),
+    protocol,
+  );
   scorer.add(2, Float64Array.of(7, 999, 34));
   const { mse, cvRmse, nmbe } = scorer.accuracy();
   expect(mse).toBe(12.5 / 4);

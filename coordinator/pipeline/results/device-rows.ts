@@ -9,12 +9,14 @@ import { partsOf } from "../../../meter-agent/firmware.ts";
 import type { Setting } from "../../../meter-agent/learners/learner.ts";
 import { placesOnDevice } from "../../../meter-agent/learners/memory.ts";
 import { benefitOf, type DeviceResult } from "../../../reports/results.ts";
+import type { Measures } from "../../../reports/summary.ts";
 import { estimateTraining } from "../../../simulator/costs/estimates.ts";
 import { joulesOf, millisecondsOf, toMilliampHours } from "../../../simulator/costs/profiles.ts";
 import { countRunning, countYearlyJoules } from "../../../simulator/costs/running.ts";
 import { sumTraffic } from "../../../simulator/federation/link.ts";
 import { shapeOf } from "../../../simulator/protocol.ts";
 import { drawFaultKind } from "../../../simulator/replay/field-faults.ts";
+import type { Accuracy } from "../../../simulator/replay/scorer.ts";
 import { fieldOf } from "../../scenario/conditions.ts";
 import { operationsOf } from "../commission/commission.ts";
 import type { Arm, Assignment } from "../deploy/assignments.ts";
@@ -116,6 +118,10 @@ function modelCommissioning(assignment: Assignment, arm: Arm): number {
   return sum(costs.map((cost) => joulesOf(cost, device.hardware.profile)));
 }
 
+export function measuresOf({ mae, rmse, mase, peakError, peakHours, cvRmse, nmbe }: Accuracy): Measures {
+  return { mae, rmse, mase, peakError, peakHours, cvRmse, nmbe };
+}
+
 export function buildDeviceRow(assignment: Assignment, arm: Arm, stream: KeyedStream, staticMse: number): DeviceResult {
   const { device, protocol, firmware, deployed } = assignment;
   const { scenario, table, driftStart } = arm.fleet;
@@ -155,9 +161,7 @@ export function buildDeviceRow(assignment: Assignment, arm: Arm, stream: KeyedSt
     rateAtEdge: adaptive && tuning?.chosen ? isAtEdge(tuning.chosen, tuning.grid) : false,
     oracle: false,
     warmupSteps: model ? device.warmup!.steps : null,
-    rmse: stream.rmse,
-    cvRmse: stream.cvRmse,
-    nmbe: stream.nmbe,
+    ...measuresOf(stream),
     ...(deployed ? stream.footprint : { stateBytes: 0, ramBytes: 0, flashBytes: 0 }),
     windows: stream.windows,
     wildBefore: stream.wild.before,
