@@ -9,6 +9,7 @@ import type { Findings, Summary } from "../../reports/summary.ts";
 import { toCsv } from "../../reports/tables/csv.ts";
 import { type RunObserver, withRuntime } from "../execution/runtime.ts";
 import { LiveServer } from "../execution/transport/live-server.ts";
+import { addFromForecasts } from "../pipeline/results/from-forecasts.ts";
 import { outlineRun, summarize } from "../pipeline/results/summarize.ts";
 import { buildRecipe } from "../scenario/command-line.ts";
 import { writeDetails } from "../store/details.ts";
@@ -62,7 +63,7 @@ export async function runStudy(
       try {
         const devices = [...scope.fleets, ...scope.variants].flatMap((fleet) => fleet.devices.map(({ ref }) => ref.id));
         run.tell({ type: "fleet", devices: [...new Set(devices)] });
-        const findings = await study.run(scope.fleets, run);
+        const { findings, exports } = await addFromForecasts(await study.run(scope.fleets, run), scope.fleets, blobs);
         const measure = (): { seconds: number; peakRssBytes: number } => ({
           seconds: (performance.now() - began) / 1000,
           peakRssBytes: 1024 * process.resourceUsage().maxRSS,
@@ -76,7 +77,7 @@ export async function runStudy(
         checkSameResults(folder, summary);
         for (const table of [...findings.tables, ...findings.records])
           await folder.writeResult(`${table.name}.csv`, toCsv(table));
-        for (const file of findings.exports ?? []) await folder.writeResult(file.name, file.text(blobs));
+        for (const file of exports) await folder.writeResult(file.name, file.content());
         report = scenario.noReport ? undefined : await writeReport(summary, findings, folder);
         Object.assign(summary.timing, measure());
         await folder.writeResult(SUMMARY, JSON.stringify(summary, null, 2));

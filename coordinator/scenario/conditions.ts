@@ -38,6 +38,8 @@ export function checkConditions(scenario: Scenario): void {
   if (!scenario.memory && !scenario.methods) refuse(["memorySize", "period", "periodSteps"], "--memory");
   if (scenario.memory && "schedule" in changed)
     throw new SettingError(["schedule"], "cannot be used with --memory, which learns once in each --period.");
+  if (!scenario.saveForecasts && "saveAs" in changedIn(scenario, ["Running"]))
+    throw new SettingError(["saveAs"], "needs --save-forecasts.");
   if (scenario.lateMessages === 0) refuse(["messageDelay"], "--late-messages");
   if (scenario.memory && scenario.methods && JSON.stringify(scenario.methods) !== JSON.stringify([scenario.memory]))
     throw new SettingError(["memory"], "names one method, and --methods others. Give one of the two.");

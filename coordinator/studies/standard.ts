@@ -15,7 +15,6 @@ import { deployFleet, refuseMisfits } from "../pipeline/deploy/deploy.ts";
 import type { Fleet } from "../pipeline/fleet/fleet.ts";
 import { armMaker, replayArms } from "../pipeline/replay/replay-arms.ts";
 import { checkRounds, sharingOf } from "../pipeline/replay/streams.ts";
-import { forecastFiles } from "../pipeline/results/forecast-files.ts";
 import { squeezed } from "../pipeline/results/notes.ts";
 import { type Measured, StudyResults } from "../pipeline/results/study-results.ts";
 import { type ArmName, USUAL_ARMS } from "../scenario/options/options.ts";
@@ -55,9 +54,7 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
         devices: await tuneFleet(fleet, deployFleet(fleet, warmed, undefined, sharingOf(fleet)), run),
       }),
   };
-  const arms = await Promise.all(
-    names.map(async (name) => ({ ...(await all[name]()), keepForecasts: fleet.scenario.saveForecasts })),
-  );
+  const arms = await Promise.all(names.map((name) => all[name]()));
   const lastAdapting = names.findLast((name) => !["naive", "last-week", "static"].includes(name));
   const portrayed = names.includes("tuned") ? "tuned" : (lastAdapting ?? names.at(-1));
   return { devices: await tuned, arms: await replayArms(arm("static", "static"), arms, run, portrayed) };
@@ -89,7 +86,7 @@ export const standardStudy: Study = {
     if (fleet.scenario.roundEvery !== undefined) checkRounds(fleet);
   },
   async run(fleets, run) {
-    const { saveForecasts, seeds } = fleets[0].scenario;
+    const { seeds } = fleets[0].scenario;
     const names = listArmNames(fleets[0]);
     const studyResults = await StudyResults.gather(fleets, (fleet) => measure(fleet, run));
     const beside = (...others: ArmName[]): ArmName[] =>
@@ -101,19 +98,15 @@ export const standardStudy: Study = {
     const notes = beside("guarded", "federated").flatMap((name) =>
       squeezed(studyResults.results(name), studyResults.results("tuned"), name === "guarded" ? "the guard" : "rounds"),
     );
-    const armsByCell = studyResults.cells.map(({ arms }) => arms);
-    const rows = armsByCell.flat().flatMap(({ results }) => results);
+    const rows = studyResults.cells.flatMap(({ arms }) => arms).flatMap(({ results }) => results);
     const settings =
       fleets.length > seeds ? settingsTable(rows, (results) => studyResults.summarize(results)) : undefined;
-    return {
-      ...studyResults.conclude({
-        answer: writeAnswer(studyResults, comparisons, settings),
-        adapting: true,
-        comparisons,
-        notes,
-        tables: settings ? [settings] : [],
-      }),
-      exports: saveForecasts ? forecastFiles(fleets, armsByCell) : [],
-    };
+    return studyResults.conclude({
+      answer: writeAnswer(studyResults, comparisons, settings),
+      adapting: true,
+      comparisons,
+      notes,
+      tables: settings ? [settings] : [],
+    });
   },
 };

@@ -1,8 +1,7 @@
 // These types say what a study is to the commands that run it.
-import type { Findings } from "../../reports/summary.ts";
 import type { RunTasks } from "../execution/run-tasks.ts";
 import type { Admission, Fleet } from "../pipeline/fleet/fleet.ts";
-import type { Export } from "../pipeline/results/forecast-files.ts";
+import type { StudyFindings } from "../pipeline/results/from-forecasts.ts";
 import type { UnusedSettings } from "../scenario/options/options.ts";
 import type { Written } from "../scenario/scenario.ts";
 
@@ -15,7 +14,7 @@ export interface Study {
   /** Throws an InputError for a fleet that it cannot take, before any work starts or any file is written. */
   check(fleet: Fleet): void;
   /** Takes one fleet for each cell. Asks for work, and may choose later work from earlier results. */
-  run(fleets: Fleet[], run: RunTasks): Promise<Findings & { exports?: Export[] }>;
+  run(fleets: Fleet[], run: RunTasks): Promise<StudyFindings>;
 }
 
 /** A listing is what is known of a study before its code is loaded. */

@@ -37,7 +37,6 @@ export type Arm = {
   runs: "naive" | "last-week" | "static" | "head-end" | "shared" | "tuned" | Setting | Assignment[];
   schedule?: Schedule;
   order?: Order;
-  keepForecasts?: boolean;
 };
 
 function fits(firmware: Firmware, { ref, hardware }: Commissioned, protocol: Protocol): boolean {

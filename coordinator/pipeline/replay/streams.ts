@@ -41,7 +41,7 @@ export function fitAssignments(assignments: Assignment[], run: RunTasks): Promis
 
 export function buildStream(
   { device, protocol, firmware, deployed, fitted }: Assignment,
-  { fleet, order = "clean", keepForecasts = false }: Arm,
+  { fleet, order = "clean" }: Arm,
 ): Stream {
   const { ref, future, futureSurroundings, hardware } = device;
   const { model, fallback } = partsOf(firmware);
@@ -56,7 +56,7 @@ export function buildStream(
     guard: guard && snapshotOf(guard),
     future,
     futureSurroundings,
-    keepForecasts,
+    keepForecasts: Boolean(fleet.scenario.saveForecasts),
   };
 }
 

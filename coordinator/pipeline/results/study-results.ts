@@ -20,6 +20,7 @@ import type { Fleet } from "../fleet/fleet.ts";
 import type { Replayed } from "../replay/replay-arms.ts";
 import { collectDeviceDetails } from "./device-detail.ts";
 import { summarizeAhead } from "./errors-ahead.ts";
+import type { StudyFindings } from "./from-forecasts.ts";
 import { notesOnScreening, notesOnZeroLoad, summarizeCommissioning, warnOfShortHistory, writeNotes } from "./notes.ts";
 
 /** One cell's arms. `devices` are those that its notes are about. */
@@ -105,7 +106,7 @@ export class StudyResults<Cell extends Measured = Measured> {
     return compareArms(this.results(arm), this.results(against), () => this.#resampling());
   }
 
-  conclude(conclusion: Conclusion): Findings {
+  conclude(conclusion: Conclusion): StudyFindings {
     const { answer, tables, scope, adapting, comparisons = [], notes = [], records = [], figures = [] } = conclusion;
     const leading = this.cells[0].arms.findLast(({ naiveErrors, results }) => naiveErrors && !results[0].oracle);
     const devices = this.cells.flatMap((cell) => cell.devices);
@@ -120,6 +121,7 @@ export class StudyResults<Cell extends Measured = Measured> {
     return {
       headline: buildHeadline(this.arms, leading?.name, adapting),
       answer: [answer, ...warnOfShortHistory(devices), ...this.#warnOfNaive(leading)].join(" "),
+      replayed: this.cells.map(({ arms }) => arms),
       screening,
       notes: [
         ...notes,

@@ -80,10 +80,10 @@ export function outlineRun({ fleets, variants, varied }: Scope): Outline {
   };
 }
 
-export function summarize(scope: Scope, findings: Findings & { exports?: unknown }, facts: Facts): Summary {
+export function summarize(scope: Scope, findings: Findings, facts: Facts): Summary {
   const { fleets, variants } = scope;
   const simulated = variants.length > 0 ? variants : fleets;
-  const { records, measuredUpdates, deviceDetails, exports, ...said } = findings;
+  const { records, measuredUpdates, deviceDetails, ...said } = findings;
   // A file's name is no part of a result, and nor is a task's key, which changes with the code.
   const results = JSON.stringify(records, (key, value) => (key === "data" || key === "task" ? undefined : value));
   return {

@@ -245,7 +245,7 @@ export type OptionName = keyof OptionTable;
 
 /** These settings are on or off. */
 export const SWITCHES = {
-  saveForecasts: { about: "write every forecast to forecasts.csv", only: ["run"] },
+  saveForecasts: { about: "write every forecast to forecasts.csv and forecasts.parquet", only: ["run", "recommend"] },
   live: { about: "serve a page on this machine that shows the run as it goes" },
   noReport: { about: "write no report.html, which holds two weeks of each meter's readings" },
   noCache: { about: "share no work with other runs" },

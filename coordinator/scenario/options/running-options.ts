@@ -1,9 +1,10 @@
 // These settings say where and how a run is done. They are part of the table in options.ts.
 
+import { LONG_FORMATS } from "../../../reports/tables/long-table-type.ts";
 import type { Option } from "./option.ts";
 import { parseQueueAddress } from "./queue-address.ts";
 import { parseBytes, parseHost } from "./units.ts";
-import { bytes, oneOf, text, whole } from "./value-types.ts";
+import { bytes, listOf, oneOf, text, whole } from "./value-types.ts";
 
 const BACKENDS = ["webgpu", "tensorflow", "wasm"] as const;
 export type BackendName = (typeof BACKENDS)[number];
@@ -63,5 +64,12 @@ export const RUNNING_OPTIONS = {
     about: "where to keep the run, which must be new or empty (default: a new folder in runs/)",
     ...text,
     placeholder: "folder",
+  },
+  saveAs: {
+    group: "Running",
+    about: "the files that --save-forecasts writes",
+    ...listOf("formats", oneOf(LONG_FORMATS)),
+    fallback: LONG_FORMATS.join(),
+    only: ["run", "recommend"],
   },
 } satisfies Record<string, Option<unknown> & Secrecy>;
