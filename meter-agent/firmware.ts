@@ -18,6 +18,7 @@ import { type LastWeek, lastWeek } from "./learners/last-week.ts";
 import type { Adapting, Learner, Program, Safeguards, Setting } from "./learners/learner.ts";
 import { type Memory, memory, type Remembering } from "./learners/memory.ts";
 import { type Naive, naive } from "./learners/naive.ts";
+import { withRange } from "./learners/range.ts";
 import { type Ridge, ridge } from "./learners/ridge.ts";
 import type { Shape } from "./models/model.ts";
 import type { Allocation } from "./program/budget.ts";
@@ -111,8 +112,8 @@ export function programOf(
 /** A device that may be asked at `anyStep` has room for forecasts off its schedule. */
 export function designDevice(firmware: Firmware, shape: Shape, safeguards: Safeguards, anyStep = false): Design {
   const { adaptive, fallback } = partsOf(firmware);
-  const windows = measureWindowRoom(shape, Boolean(adaptive ?? fallback), anyStep);
-  const program = programOf(firmware, shape, safeguards, windows);
+  const windows = measureWindowRoom(shape, Boolean(adaptive ?? fallback ?? safeguards.coverage), anyStep);
+  const program = withRange(programOf(firmware, shape, safeguards, windows), { shape, safeguards, windows });
   const kept = program.history + (windows.slots > 0 ? windowSpan(shape) : shape.horizon);
   // Under plain timing, three counters are all that a device must remember of its clock.
   const clockKind = isPlain(shape) ? "uncounted" : "buffers";

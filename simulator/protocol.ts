@@ -27,6 +27,8 @@ export type Protocol = {
   screens?: true;
   /** Whether a device that has plainly diverged returns to its checkpoint. */
   rollsBack?: true;
+  /** A device that gives a range means it to hold this share of the readings. */
+  coverage?: number;
   /** These say what a device's surroundings hold besides the time. `expected` is a forecast of the temperature. */
   holidays?: true;
   temperature?: true;
@@ -61,6 +63,7 @@ export function safeguardsOf(protocol: Protocol): Safeguards {
   return {
     levelAfter: protocol.screens && Math.max(FEWEST_READINGS_OF_A_LEVEL, stepsInDay(protocol)),
     rollsBack: protocol.rollsBack,
+    coverage: protocol.coverage,
   };
 }
 

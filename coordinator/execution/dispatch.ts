@@ -17,7 +17,7 @@ import {
   type TaskKind,
   type TaskOf,
 } from "./tasks/task.ts";
-import { dropUnusedSurroundings } from "./tasks/unused-surroundings.ts";
+import { dropUnusedInputs } from "./tasks/unused-inputs.ts";
 
 /** In the order that they are run when several wait. */
 const STAGES: Record<TaskKind, string> = {
@@ -28,6 +28,7 @@ const STAGES: Record<TaskKind, string> = {
   install: "Sending out the model",
   rehearse: "Rehearsing",
   trial: "Trying choices",
+  calibrate: "Sizing ranges",
   stream: "Replaying",
   rounds: "Replaying in rounds",
   course: "Learning period by period",
@@ -137,7 +138,7 @@ export function dispatcher({
     { round, onOutcome }: Asking<Outcomes[K]> = {},
   ): Promise<Outcomes[K][]> => {
     const keyed = tasks
-      .map(dropUnusedSurroundings)
+      .map(dropUnusedInputs)
       .map((task: Task): Keyed => ({ key: sha256(JSON.stringify([contextOf(task), task])), ...task }));
     for (const [index, { key }] of onOutcome ? keyed.entries() : [])
       outcomeStore.whenKnown(key, (outcome) => onOutcome!(index, outcome as Outcomes[K], key));

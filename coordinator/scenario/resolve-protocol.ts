@@ -75,6 +75,7 @@ export function resolveProtocol(scenario: Scenario, { interval }: Axis): Protoco
     history: scenario.history && countSteps(scenario.history, "history", interval, Number.POSITIVE_INFINITY),
     phaseSteps: scenario.phaseMax || undefined,
     rollsBack: scenario.rollback === "on" || undefined,
+    coverage: scenario.coverage || undefined,
     screens: scenario.screen === "on" || undefined,
   };
   checkModel(scenario.model, protocol);

@@ -12,6 +12,7 @@ export const STUDIES: Record<string, StudyListing> = {
   },
   recommend: {
     about: "choose what to put on each meter, within its budget and from its early readings alone",
+    fallbacks: { coverage: "80%" },
     ignores: ["Memory", "Federation", "Links"],
     load: async () => (await import("./recommend/recommend.ts")).recommendStudy,
   },
@@ -38,7 +39,7 @@ export const STUDIES: Record<string, StudyListing> = {
   leakage: {
     about: "how much training on scored targets inflates the benefit",
     varies: ["schedule"],
-    ignores: ["Memory", "Field"],
+    ignores: ["Memory", "Field", "coverage"],
     load: async () => (await import("./leakage.ts")).leakageStudy,
   },
   schedule: {
@@ -76,7 +77,7 @@ export const STUDIES: Record<string, StudyListing> = {
   forgetting: {
     about: "how much each way of learning period by period forgets, beside retraining on everything",
     fallbacks: { interval: "native" },
-    ignores: ["Federation", "Links", "Field", ...OF_THE_TEST, ...OF_COMMISSIONING, ...OF_A_DEVICE],
+    ignores: ["Federation", "Links", "Field", "coverage", ...OF_THE_TEST, ...OF_COMMISSIONING, ...OF_A_DEVICE],
     load: async () => (await import("./forgetting/forgetting.ts")).forgettingStudy,
   },
 };

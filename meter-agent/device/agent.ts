@@ -37,6 +37,7 @@ export type Start = Omit<Checkpoint, "model"> & Stored;
 /** These are what a device does, as the caller of its firmware sees it. */
 export type Entries = {
   reset?: Action;
+  range?: RunningLearner["range"];
   take(readings: Float64Array): boolean;
   forecast(out: Float64Array, localStep: number): void;
 };
@@ -117,6 +118,7 @@ export class Agent {
     this.#learn = watch(learn, () => this.#tellSharer(learn));
     this.entries = {
       reset: learner.reset,
+      range: learner.range,
       take: wire(takeReadings, this.#push, this.#learn, sizes, clock, origins),
       forecast: wire(issueForecast, learner.forecast, sizes, clock, origins, channels, values, real, forecasts, spare),
     };

@@ -30,9 +30,10 @@ export type Adapting = { model: string; adaptation: Adaptation; schedule: Schedu
 
 /**
  * These protect a device whatever it runs. One that screens takes `levelAfter` wild readings for a new level. One that
- * `rollsBack` returns to its checkpoint when a model that learns by steps has plainly diverged.
+ * `rollsBack` returns to its checkpoint when a model that learns by steps has plainly diverged. One with a
+ * `coverage` gives each forecast a range that is meant to hold that share of the readings.
  */
-export type Safeguards = { levelAfter?: number; rollsBack?: true };
+export type Safeguards = { levelAfter?: number; rollsBack?: true; coverage?: number };
 
 /** A learner that wraps another gets that one's program from `programOf`. */
 export type DeviceContext = {
@@ -54,6 +55,8 @@ export type Stored = {
   state?: Float32Array;
   /** A guard's weights are here if it is another model. */
   guard?: Weights;
+  /** A range starts from what it learned in commissioning. */
+  range?: number[];
   /** The device's id keys its random numbers. */
   id?: string;
 };
@@ -91,6 +94,8 @@ export type RunningLearner = {
   learn?: Learn;
   /** Returns to its checkpoint, and forgets what it has learned since. */
   reset?: Action;
+  /** Writes the ends of the range around the forecast just made, if the device has one. It is wired too. */
+  range?: (middle: Float64Array, low: Float64Array, high: Float64Array) => void;
   /** Hears that the input of its last forecast has changed, or has moved. */
   revise?(): void;
   /** Loses what it keeps about past updates. Its weights stay. */

@@ -10,6 +10,7 @@ import type { Budget } from "../../meter-agent/program/budget.ts";
 import { arenaWithSeries } from "../../meter-agent/targets/wasm/arena.ts";
 import { designUnder, firstGiven, learningOrigins, type Protocol, safeguardsOf, stuckAfter } from "../protocol.ts";
 import { drawFault, drawWindowFaults, type Field, JUMP, reported } from "./field-faults.ts";
+import type { Range } from "./range-scorer.ts";
 import { realOnly, type Truth } from "./scorer.ts";
 
 /**
@@ -18,7 +19,15 @@ import { realOnly, type Truth } from "./scorer.ts";
  */
 export type Order = "clean" | "leaky" | "delayed";
 
-export type DriverSpec = { protocol: Protocol; firmware: Firmware; budget: Budget; order: Order; field?: Field };
+/** `range` is what a device's range learned in commissioning. */
+export type DriverSpec = {
+  protocol: Protocol;
+  firmware: Firmware;
+  budget: Budget;
+  order: Order;
+  field?: Field;
+  range?: number[];
+};
 
 export interface Driver {
   /** The device itself, in a clean stream. */
@@ -27,7 +36,8 @@ export interface Driver {
   stride: number;
   /** Forecasts before this step come from a model that no window of the test could have updated. */
   firstUpdate: number;
-  forecast(origin: number, out: Float64Array): void;
+  /** A device that has a range writes that too. */
+  forecast(origin: number, out: Float64Array, range?: Range): void;
   /**
    * Lets time pass from `origin` to the next one, and returns the step before which every reading has come. `onComplete`
    * hears of each window that is ready meanwhile, and of how many of its steps have come. It must call `learn`.
@@ -87,11 +97,13 @@ function cleanDriver(truth: Truth, start: Start, { protocol, firmware, budget, f
     agent,
     stride,
     firstUpdate: firstLearned + span,
-    forecast(origin, out) {
+    forecast(origin, out, range) {
       agent.forecast(out, origin + clockOffset);
+      if (range) agent.entries.range!(out, range.low, range.high);
       // A device that has followed a jump forecasts in the new unit, and the scorer keeps the true one.
       for (let at = 0; delivered > jumpAt && at < out.length; at++)
-        if (agent.isAtNewLevel(Math.floor(at / protocol.horizon))) out[at] /= JUMP;
+        if (agent.isAtNewLevel(Math.floor(at / protocol.horizon)))
+          for (const values of range ? [out, range.low, range.high] : [out]) values[at] /= JUMP;
     },
     wait(origin, onComplete) {
       const { reboots, lateSteps } = drawFaults();
@@ -152,5 +164,5 @@ function overlappingDriver(truth: Truth, { shape, scales, weights }: Start, spec
 }
 
 export function createDriver(truth: Truth, start: Start, spec: DriverSpec): Driver {
-  return (spec.order === "clean" ? cleanDriver : overlappingDriver)(truth, start, spec);
+  return (spec.order === "clean" ? cleanDriver : overlappingDriver)(truth, { ...start, range: spec.range }, spec);
 }

@@ -12,6 +12,7 @@ import type { Traffic } from "../federation/link.ts";
 import { designUnder, firstGiven, newestReal, shapeOf } from "../protocol.ts";
 import { countSentBytes, sliceSurroundings } from "../surroundings.ts";
 import { createDriver, type Driver, type DriverSpec } from "./drivers.ts";
+import { type Range, RangeScorer, type RangeScores } from "./range-scorer.ts";
 import { type Accuracy, type ErrorsAhead, Scorer, type Truth, type WildCounts } from "./scorer.ts";
 import { type Staleness, StalenessMeter } from "./staleness.ts";
 import { buildTimeline, stretchOf, type Timeline } from "./timeline.ts";
@@ -21,6 +22,7 @@ export type StreamSpec = DriverSpec & { newestTrained: number };
 
 export type StreamResult = Accuracy & {
   ahead: ErrorsAhead;
+  rangeScores?: RangeScores;
   footprint: Footprint;
   staleness: Staleness;
   windows: number;
@@ -42,8 +44,8 @@ export type StreamResult = Accuracy & {
 /** `updateSeconds` is measured on this machine. `updated` has a 1 or a 0 for each `learningStride` of the test. */
 export type Replay = { result: StreamResult; updateSeconds: number; timeline: Timeline; updated: string };
 
-/** Sees each forecast, in the meter's unit, before any of its target is delivered. */
-export type Watcher = (origin: number, forecast: Float64Array) => void;
+/** Sees each forecast and any range, in the meter's unit, before any of its target is delivered. */
+export type Watcher = (origin: number, forecast: Float64Array, range?: Range) => void;
 
 /** One device's way through the test half, a window at a time. With no `start`, as for naive, it has no model. */
 export class Playback {
@@ -57,6 +59,7 @@ export class Playback {
   readonly #device: Driver;
   readonly #onForecast: Watcher | undefined;
   readonly #forecast: Float64Array;
+  readonly #range?: Range & { scorer: RangeScorer };
   readonly #staleness: StalenessMeter;
   readonly #counts = { windows: 0, updates: 0, resets: 0, updateOperations: 0 };
   readonly #stretch: number;
@@ -81,6 +84,13 @@ export class Playback {
     this.#shape = shape;
     this.#onForecast = onForecast;
     this.#forecast = new Float64Array(shape.channels * shape.horizon);
+    const { coverage } = spec.protocol;
+    if (coverage)
+      this.#range = {
+        low: this.#forecast.slice(),
+        high: this.#forecast.slice(),
+        scorer: new RangeScorer(truth, coverage),
+      };
     this.#staleness = new StalenessMeter(truth);
     this.#stretch = stretchOf(truth, spec.protocol);
     this.#newest = spec.newestTrained;
@@ -108,7 +118,7 @@ export class Playback {
   step(): void {
     const { origin } = this;
     const [truth, device, counts] = [this.#truth, this.#device, this.#counts];
-    device.forecast(origin, this.#forecast);
+    device.forecast(origin, this.#forecast, this.#range);
     if (device.resets() > counts.resets) this.#newest = this.#spec.newestTrained;
     counts.resets = device.resets();
     counts.windows++;
@@ -117,9 +127,10 @@ export class Playback {
       const readUpTo = Math.max(1, Math.min(this.delivered, origin - (this.#design.unreadSteps ?? 0)));
       this.#newest = newestReal(truth, readUpTo, 0, () => true);
     }
-    this.#onForecast?.(origin, this.#forecast);
+    this.#onForecast?.(origin, this.#forecast, this.#range);
     const { horizon, lead = 0 } = this.#shape;
     this.scorer.add(origin + lead, this.#forecast);
+    this.#range?.scorer.add(origin + lead, this.#range);
     this.#staleness.add(origin + lead, horizon, this.#newest, origin < device.firstUpdate);
     this.#updated[this.#strideAt(origin)] ??= 0;
 
@@ -173,6 +184,7 @@ export class Playback {
     const result = {
       ...this.scorer.accuracy(),
       ahead: this.scorer.errorsAhead(),
+      rangeScores: this.#range?.scorer.scores(),
       ...this.#counts,
       resets: this.#device.resets(),
       wild: {

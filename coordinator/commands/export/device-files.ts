@@ -52,6 +52,7 @@ export async function buildDeviceFiles(
     stuckAfter,
     levelAfter: safeguards.levelAfter ?? null,
     rollback: safeguards.rollsBack ?? false,
+    coverage: agent.coverage,
     normalization: start.scales.map((scale, channel) => ({ meter: device.meters[channel], ...scale })),
     ...firmwareColumns({ firmware, deployed: true }),
     guard: fallback ? { model: fallback.model, lookback: fallback.lookback } : null,

@@ -94,11 +94,8 @@ export async function commissionAgain(
     return snapshotOf((await run("warmup", [{ kind: "warmup", device, spec }]))[0]);
   }
 
-  async function remake({
-    device,
-    spec: { protocol, firmware },
-    ...stream
-  }: Stream): Promise<Pick<Stream, "snapshot" | "guard">> {
+  async function remake({ device, spec, ...stream }: Stream): Promise<Pick<Stream, "snapshot" | "guard" | "spec">> {
+    const { protocol, firmware } = spec;
     const [warmed, guard] = await Promise.all(
       [stream.snapshot, stream.guard].map((hash) => warmAgain(hash, device, protocol.localStart)),
     );
@@ -106,7 +103,13 @@ export async function commissionAgain(
     // A model that was solved and then frozen keeps the constants of its fit.
     const settings = findFitted(firmware) ?? (source?.kind === "fit" && migrateFit(source.spec));
     const fitted = settings && (await fitDevice(device, { protocol, settings }, run, warmed));
-    return { snapshot: fitted ? snapshotOf(fitted) : (warmed ?? null), guard };
+    const snapshot = fitted ? snapshotOf(fitted) : (warmed ?? null);
+    const [calibration] = protocol.coverage
+      ? await run("calibrate", [
+          { kind: "calibrate", device, spec: { protocol, firmware }, snapshot: warmed ?? snapshot, guard },
+        ])
+      : [];
+    return { snapshot, guard, spec: { ...spec, range: calibration?.range } };
   }
   return Promise.all(
     deployed.map(async (one) => ({ ...one, stream: { ...one.stream, ...(await remake(one.stream)) } })),

@@ -18,7 +18,8 @@ export function printDevice(start: Start, description: AgentDescription, scenes:
   const { adaptive } = partsOf(description.firmware);
   const agent = makeAgent(start, description);
   try {
-    const facts = { shape: description.shape, setting: adaptive && settingOf(adaptive), hash };
+    const { shape, safeguards } = description;
+    const facts = { shape, coverage: safeguards?.coverage, setting: adaptive && settingOf(adaptive), hash };
     const printed = printFirmware(agent, facts);
     const files = { "start.c": printed.start, "vectors.c": printVectors(scenes, description.clock!.first) };
     return { files, firmware: printed.library };

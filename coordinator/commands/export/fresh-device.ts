@@ -31,7 +31,7 @@ export async function freshDevice(
   const {
     device,
     snapshot,
-    spec: { protocol, firmware },
+    spec: { protocol, firmware, range },
   } = stream;
   const prepared = await readPrepared(device, protocol, blobs);
   const { scales, readings, surroundings } = prepared;
@@ -39,6 +39,7 @@ export async function freshDevice(
   const start: Start = snapshot
     ? await startReader(blobs)({ ...stream, snapshot })
     : { shape, scales, weights: new Float32Array(0) };
+  start.range = range;
   // A run of 0.2.0 stored no fitted state, and fitted each device as it started.
   const settings = findFitted(firmware);
   if (settings && !start.state)

@@ -8,6 +8,8 @@ export interface LiveAgent {
   readonly horizon: number;
   readonly lead: number;
   readonly issueEvery: number;
+  /** Its ranges are meant to hold this share of the readings, if it has any. */
+  readonly coverage: number | null;
   /** How many times it has updated. */
   readonly updates: number;
   /** This counts the readings to push before its next forecast is due. */
@@ -16,6 +18,8 @@ export interface LiveAgent {
   push(readings: number | null | ArrayLike<number | null>): void;
   /** Returns `horizon` steps for each meter. `time` is the end of the last step that was pushed. */
   forecast(time?: Date): number[][];
+  /** Returns the ends of the range around its last forecast. It is null if the agent has no `coverage`. */
+  range(): { low: number[][]; high: number[][] } | null;
   /** All that it holds, for `loadAgent`. */
   save(): Uint8Array;
   /** Gives back its memory at once. */

@@ -41,7 +41,11 @@ function checksumOf(description: string, tensors: NamedTensor[]): string {
 
 function wrap(agent: Agent, description: AgentDescription, updatesBefore: number): LiveAgent {
   const { id, meters, intervalMinutes, shape, clock = { first: 0, offsetMinutes: 0 } } = description;
-  const status = { updates: updatesBefore, isReleased: false };
+  const status = { updates: updatesBefore, isReleased: false, hasForecast: false };
+  const coverage = description.safeguards?.coverage ?? null;
+  const [out, low, high] = [0, 1, 2].map(() => new Float64Array(shape.channels * shape.horizon));
+  const splitByMeter = (values: Float64Array): number[][] =>
+    meters.map((_, channel) => [...values.subarray(channel * shape.horizon, (channel + 1) * shape.horizon)]);
   function working(): Agent {
     if (status.isReleased) throw new Error("This agent has been released.");
     return agent;
@@ -53,6 +57,7 @@ function wrap(agent: Agent, description: AgentDescription, updatesBefore: number
     horizon: shape.horizon,
     lead: shape.lead ?? 0,
     issueEvery: issueStride(shape),
+    coverage,
     get updates() {
       return status.updates;
     },
@@ -71,9 +76,16 @@ function wrap(agent: Agent, description: AgentDescription, updatesBefore: number
       if (time !== undefined && !(time instanceof Date && Number.isFinite(time.getTime())))
         throw new InputError(`forecast takes the time as a Date, or nothing, not ${quote(`${time}`)}.`);
       const told = time && countLocalSteps(time.getTime(), clock.offsetMinutes * MINUTE, intervalMinutes * MINUTE);
-      const out = new Float64Array(shape.channels * shape.horizon);
       working().forecast(out, told ?? agent.localStep ?? clock.first);
-      return meters.map((_, channel) => [...out.subarray(channel * shape.horizon, (channel + 1) * shape.horizon)]);
+      agent.entries.range?.(out, low, high);
+      status.hasForecast = true;
+      return splitByMeter(out);
+    },
+    range() {
+      if (coverage === null) return null;
+      if (!status.hasForecast)
+        throw new InputError("range gives the range of the last forecast, so call forecast first.");
+      return { low: splitByMeter(low), high: splitByMeter(high) };
     },
     save() {
       const [text, tensors] = [JSON.stringify({ ...description, updates: status.updates }), working().state()];

@@ -41,16 +41,28 @@ function spoilTensors({ arena }: Agent, { kind, factor }: Spoil): void {
   }
 }
 
-function recordForecast(agent: Agent, horizon: number, localStep: number): Pick<Expected, "tolerance" | "values"> {
+function recordForecast(
+  agent: Agent,
+  horizon: number,
+  localStep: number,
+): Pick<Expected, "tolerance" | "values" | "low" | "high"> {
   const channels = agent.arena.records<Channel>("conditioner", "Channel");
   const out = new Float64Array(channels.length * horizon);
   agent.forecast(out, localStep);
-  const values = channels.map((_, at) => [...out.subarray(at * horizon, (at + 1) * horizon)]);
+  const split = (all: Float64Array): number[][] =>
+    channels.map((_, at) => [...all.subarray(at * horizon, (at + 1) * horizon)]);
+  const values = split(out);
+  const [low, high] = [out.slice(), out.slice()];
+  agent.entries.range?.(out, low, high);
+  const highs = split(high);
   const tolerance = channels.map(({ mean, deviation }, at) => {
-    const furthest = values[at].reduce((most, value) => Math.max(most, Math.abs(value - mean)), deviation);
+    const furthest = [...values[at], ...highs[at]].reduce(
+      (most, value) => Math.max(most, Math.abs(value - mean)),
+      deviation,
+    );
     return Number((TOLERANCE * furthest).toPrecision(3));
   });
-  return { tolerance, values };
+  return { tolerance, values, ...(agent.entries.range && { low: split(low), high: highs }) };
 }
 
 /** The first scene forecasts whenever that is due, and any live agent can repeat it. `history` has no wild readings. */

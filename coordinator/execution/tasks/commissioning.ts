@@ -1,8 +1,10 @@
 // The tasks that are given a device's history, and nothing after it.
 
 import { groupBy } from "../../../common/statistics.ts";
+import type { Stored } from "../../../meter-agent/learners/learner.ts";
 import { type Checkpoint, encodeSnapshot } from "../../../meter-agent/snapshot.ts";
 import type { Training } from "../../../meter-agent/targets/trainer.ts";
+import { calibrateRange } from "../../../simulator/commissioning/calibration.ts";
 import { fit } from "../../../simulator/commissioning/fitting.ts";
 import { warmupTraining } from "../../../simulator/commissioning/milestones.ts";
 import type { Prepared } from "../../../simulator/commissioning/prepare.ts";
@@ -10,7 +12,7 @@ import { rehearsalTraining, rehearse } from "../../../simulator/commissioning/re
 import { runTrial } from "../../../simulator/commissioning/trial.ts";
 import { type WarmupResult, warmUp } from "../../../simulator/commissioning/warmup.ts";
 import { contribute, install, validate } from "../../../simulator/federation/member.ts";
-import { type Hash, type Keyed, sha256, type TaskOf } from "./task.ts";
+import { type Hash, type Keyed, type Outcome, sha256, type TaskOf } from "./task.ts";
 import {
   checkpointReader,
   historyReader,
@@ -64,7 +66,24 @@ function downloader(reporter: Reporter): Reporter["download"] {
   return rememberLast((model) => reporter.download(model));
 }
 
-export const COMMISSIONING: TaskHandlers<Stackable["kind"] | "fit" | "install" | "trial"> = {
+/** Runs each task's whole firmware over its history. */
+async function runWholeDevices<T extends Keyed<TaskOf<"trial" | "calibrate">>>(
+  tasks: T[],
+  { blobs, reporter }: TaskContext,
+  play: (device: Stacked, stored: Partial<Stored>, spec: T["spec"]) => Outcome,
+): Promise<void> {
+  const [prepared, checkpoints, guards] = [historyReader(blobs), checkpointReader(blobs), checkpointReader(blobs)];
+  for (const { key, device, spec, snapshot, guard } of tasks) {
+    const stored = {
+      weights: snapshot ? (await checkpoints(snapshot)).weights : undefined,
+      guard: guard ? (await guards(guard)).weights : undefined,
+    };
+    reporter.outcome(key, play({ id: device.id, ...(await prepared(device, spec.protocol)) }, stored, spec));
+    await reporter.progress([], 0);
+  }
+}
+
+export const COMMISSIONING: TaskHandlers<Stackable["kind"] | "fit" | "install" | "trial" | "calibrate"> = {
   async warmup(tasks, context) {
     const { engine, reporter } = context;
     for await (const stack of stacksOf(tasks, warmupTraining, context)) {
@@ -127,15 +146,7 @@ export const COMMISSIONING: TaskHandlers<Stackable["kind"] | "fit" | "install" |
     }
   },
 
-  async trial(tasks, { blobs, reporter }) {
-    const [prepared, checkpoints, guards] = [historyReader(blobs), checkpointReader(blobs), checkpointReader(blobs)];
-    for (const { key, device, spec, snapshot, guard } of tasks) {
-      const stored = {
-        weights: snapshot ? (await checkpoints(snapshot)).weights : undefined,
-        guard: guard ? (await guards(guard)).weights : undefined,
-      };
-      reporter.outcome(key, runTrial({ id: device.id, ...(await prepared(device, spec.protocol)) }, stored, spec));
-      await reporter.progress([], 0);
-    }
-  },
+  trial: (tasks, context) => runWholeDevices(tasks, context, runTrial),
+
+  calibrate: (tasks, context) => runWholeDevices(tasks, context, calibrateRange),
 };

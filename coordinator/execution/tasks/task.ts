@@ -1,6 +1,8 @@
 // Work, as JSON and hashes only, so that it can cross to any worker and be remembered by its inputs.
 import { createHash } from "node:crypto";
 import { compact } from "../../../common/format.ts";
+import type { Firmware } from "../../../meter-agent/firmware.ts";
+import type { Calibration } from "../../../simulator/commissioning/calibration.ts";
 import type { FitSpec } from "../../../simulator/commissioning/fitting.ts";
 import type { Readiness } from "../../../simulator/commissioning/prepare.ts";
 import type { RehearsalResult, RehearsalSpec } from "../../../simulator/commissioning/rehearsal.ts";
@@ -62,6 +64,7 @@ export type Task =
   | { kind: "install"; device: DeviceRef; spec: MemberSpec & Sent }
   | { kind: "rehearse"; device: DeviceRef; spec: RehearsalSpec; snapshot: Hash; rate: number }
   | { kind: "trial"; device: DeviceRef; spec: TrialSpec; snapshot: Hash | null; guard?: Hash }
+  | { kind: "calibrate"; device: DeviceRef; spec: TrialSpec<Firmware>; snapshot: Hash | null; guard?: Hash }
   | ({ kind: "stream"; headEnd?: HeadEndSpec } & Stream)
   | { kind: "rounds"; spec: RoundsSpec; members: (Stream & { profile: Profile })[] }
   /** Its `history` is all the readings, which it cuts into periods itself. */
@@ -81,6 +84,7 @@ export type Outcomes = {
   install: Readiness & { snapshot: Hash };
   rehearse: RehearsalResult;
   trial: TrialResult;
+  calibrate: Calibration;
   /** `updateSeconds` is measured, and never enters a result. `forecasts` are float64 [windows, channels, horizon]. */
   stream: StreamResult & {
     updateSeconds: number;

@@ -4,6 +4,7 @@ import { DAY } from "../../../common/time.ts";
 import type { Schedule } from "../../../meter-agent/device/schedules.ts";
 import { buildAdaptive, type Firmware, tunerOf, withGuard } from "../../../meter-agent/firmware.ts";
 import type { Setting } from "../../../meter-agent/learners/learner.ts";
+import type { Calibration } from "../../../simulator/commissioning/calibration.ts";
 import { firmwareShortfall } from "../../../simulator/commissioning/deployment.ts";
 import { type Protocol, stepsInDay } from "../../../simulator/protocol.ts";
 import type { Order } from "../../../simulator/replay/drivers.ts";
@@ -22,6 +23,7 @@ export type Assignment = {
   firmware: Firmware;
   deployed: boolean;
   fitted?: Hash;
+  calibration?: Calibration;
 };
 
 /**

@@ -24,10 +24,26 @@ export function sharingOf({ scenario }: Fleet): Extras {
   return { sharing: { personal: scenario.personal === "none" ? null : scenario.personal, bits: bitsOf(scenario) } };
 }
 
-/** Gives each device whose learner is fitted the one snapshot that it is then scored and exported with. */
+async function withCalibration(assignment: Assignment, run: RunTasks): Promise<Assignment> {
+  const { device, protocol, firmware } = assignment;
+  if (!protocol.coverage) return assignment;
+  const { model, fallback } = partsOf(firmware);
+  const snapshot = model ? snapshotOf(device.warmup!) : null;
+  const guard = fallback && device.guard && snapshotOf(device.guard);
+  const [calibration] = await run("calibrate", [
+    { kind: "calibrate", device: device.ref, spec: { protocol, firmware }, snapshot, guard },
+  ]);
+  return { ...assignment, calibration };
+}
+
+/**
+ * Gives each device whose learner is fitted the one snapshot that it is then scored and exported with, and each that has
+ * a range its start.
+ */
 export function fitAssignments(assignments: Assignment[], run: RunTasks): Promise<Assignment[]> {
   return Promise.all(
-    assignments.map(async (assignment) => {
+    assignments.map(async (given) => {
+      const assignment = await withCalibration(given, run);
       const { device, protocol, firmware } = assignment;
       const adaptive = findFitted(firmware);
       if (!adaptive) return assignment;
@@ -40,7 +56,7 @@ export function fitAssignments(assignments: Assignment[], run: RunTasks): Promis
 }
 
 export function buildStream(
-  { device, protocol, firmware, deployed, fitted }: Assignment,
+  { device, protocol, firmware, deployed, fitted, calibration }: Assignment,
   { fleet, order = "clean" }: Arm,
 ): Stream {
   const { ref, future, futureSurroundings, hardware } = device;
@@ -51,7 +67,15 @@ export function buildStream(
   const field = fieldOf(fleet.scenario, ref.id);
   return {
     device: ref,
-    spec: { protocol, firmware, budget, order, newestTrained: warmup?.newestTrained ?? 0, field },
+    spec: {
+      protocol,
+      firmware,
+      budget,
+      order,
+      newestTrained: warmup?.newestTrained ?? 0,
+      field,
+      range: calibration?.range,
+    },
     snapshot: fitted ?? (warmup ? snapshotOf(warmup) : null),
     guard: guard && snapshotOf(guard),
     future,

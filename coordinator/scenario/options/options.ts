@@ -7,7 +7,7 @@ import { fieldOptions } from "./field-options.ts";
 import { MEMORY_OPTIONS } from "./memory-options.ts";
 import type { Group, Option } from "./option.ts";
 import { RUNNING_OPTIONS } from "./running-options.ts";
-import { parseDriftStart, parseEnergy, parseIssueTime, parseProfile } from "./units.ts";
+import { parseCoverage, parseDriftStart, parseEnergy, parseIssueTime, parseProfile } from "./units.ts";
 import { bytes, listOf, oneOf, orAuto, positive, schedule, span, whole } from "./value-types.ts";
 
 export const USUAL_ARMS = ["naive", "static", "shared", "pooled", "tuned", "guarded", "weekly"] as const;
@@ -108,6 +108,15 @@ export function optionTable() {
       group: "Forecast",
       about: "how often a forecast is issued; forecasts may overlap (default: the horizon)",
       ...span,
+    },
+    coverage: {
+      group: "Forecast",
+      about:
+        "put a range around each forecast, to hold this share of the readings (default: 80% in recommend; else none)",
+      placeholder: "share",
+      expects: "a share from 10% to 99%, or none",
+      parse: parseCoverage,
+      nearest: (written: string) => (/\d/.test(written) ? `${Number.parseFloat(written)}%` : "none"),
     },
     screen: {
       group: "Forecast",

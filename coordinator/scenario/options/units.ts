@@ -140,3 +140,10 @@ export function parseHost(text: string): { hostname: string; port: number } | un
     ? { hostname: url.hostname, port: Number(/:(\d+)$/.exec(text)?.[1] ?? 0) }
     : undefined;
 }
+
+/** Returns 0 for none. */
+export function parseCoverage(text: string): number | undefined {
+  if (text === "none") return 0;
+  const share = parseShare(text);
+  return share !== undefined && share >= 0.1 && share <= 0.99 ? share : undefined;
+}

@@ -15,4 +15,5 @@ export {
   returnToCheckpoint,
   takeStep,
 } from "./network.ts";
+export { forecastKeepingWidths, observeRange, writeRange } from "./range.ts";
 export { isDueByDrift, isDueByPeriod } from "./schedules.ts";

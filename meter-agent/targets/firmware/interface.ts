@@ -3,7 +3,7 @@ import { issueStride } from "../../device/windows.ts";
 import type { Shape } from "../../models/model.ts";
 
 /** Each list has the lines of one struct's members, but for `records`, which are whole definitions. */
-export type HeaderParts = { shape: Shape; version: number } & Record<
+export type HeaderParts = { shape: Shape; version: number; coverage?: number } & Record<
   "records" | "start" | "state" | "scratch" | "lent",
   string[]
 >;
@@ -12,7 +12,16 @@ function indent(lines: string[]): string {
   return lines.map((line) => `\n  ${line}`).join("");
 }
 
-export function printHeader({ shape, version, records, start, state, scratch, lent }: HeaderParts): string {
+export function printHeader({ shape, version, coverage, records, start, state, scratch, lent }: HeaderParts): string {
+  const defined = coverage
+    ? `\n/** The range around a forecast is meant to hold this share of the readings. */\n#define METER_COVERAGE ${coverage}`
+    : "";
+  const ends = coverage
+    ? [
+        "/** These are the ends of each value's range. */",
+        ...["low", "high"].map((end) => `double ${end}[METER_CHANNELS * METER_HORIZON];`),
+      ]
+    : [];
   return `// This is a meter that forecasts its load. It uses no heap and no global variables, so any number can run at once.
 // Call meter_start once, meter_push for every step, and meter_forecast whenever a forecast is wanted.
 #ifndef METER_H
@@ -29,7 +38,7 @@ extern "C" {
 /** A forecast is of METER_HORIZON steps, begins METER_LEAD steps on, and is due every METER_ISSUE_EVERY steps. */
 #define METER_HORIZON ${shape.horizon}
 #define METER_LEAD ${shape.lead ?? 0}
-#define METER_ISSUE_EVERY ${issueStride(shape)}
+#define METER_ISSUE_EVERY ${issueStride(shape)}${defined}
 /** This changes with the layout of a saved state. */
 #define METER_STATE_VERSION ${version}
 
@@ -55,10 +64,10 @@ typedef struct {
   float temperature;
 } MeterContext;
 
-/** This takes a forecast. Any members after the first are room that is borrowed during the call. */
+/** This takes a forecast. Any members after its values are room that is borrowed during the call. */
 typedef struct {
   /** These are [METER_CHANNELS][METER_HORIZON], in the meters' own units. */
-  double values[METER_CHANNELS * METER_HORIZON];${indent(lent)}
+  double values[METER_CHANNELS * METER_HORIZON];${indent([...ends, ...lent])}
 } MeterForecast;
 
 /** This is all that lasts from one call to the next. */
@@ -105,7 +114,7 @@ bool meter_restore(Meter *meter, const MeterStart *start, const void *saved, siz
 
 /** `entries` name the wired routines, and `copied` the members that start as a copy of the starting data's. */
 export function printEntryPoints(
-  entries: { reset?: string; take: string; forecast: string },
+  entries: { reset?: string; take: string; forecast: string; range?: string },
   copied: string[],
 ): string {
   const copies = copied.map((name) => `memcpy(meter->state.${name}, start->${name}, sizeof meter->state.${name});`);
@@ -123,7 +132,7 @@ bool meter_push(Meter *meter, const double readings[METER_CHANNELS], const Meter
 void meter_forecast(Meter *meter, const MeterContext *context, MeterForecast *forecast) {
   meter->lent = forecast;
   ${entries.forecast}(meter, forecast->values, (double)context->local_step);
-  meter->lent = NULL;
+  meter->lent = NULL;${indent(entries.range ? [`${entries.range}(meter, forecast->values, forecast->low, forecast->high);`] : [])}
 }
 
 static int readWord(const void *bytes, size_t offset) {

@@ -16,7 +16,12 @@ import { spellArray, spellNumber, spellRecord } from "./spelling.ts";
 export type PrintedFirmware = { library: Record<string, string>; start: string };
 
 /** `setting` is the device's rate or constants, and `hash` makes a 31-bit number of a text. */
-export type FirmwareFacts = { shape: Shape; setting: Setting | undefined; hash(text: string): number };
+export type FirmwareFacts = {
+  shape: Shape;
+  setting: Setting | undefined;
+  coverage?: number;
+  hash(text: string): number;
+};
 
 function pointerToDoubles(name: string, readonly: boolean): Call["parameters"][number] {
   return { name, type: { kind: "pointer", to: "f64", readonly } };
@@ -68,10 +73,10 @@ ${fields.join("\n")}
 }
 
 /** `agent` has had no reading yet. Throws `NotPrintable` if firmware cannot run it. */
-export function printFirmware(agent: Agent, { shape, setting, hash }: FirmwareFacts): PrintedFirmware {
+export function printFirmware(agent: Agent, { shape, setting, coverage, hash }: FirmwareFacts): PrintedFirmware {
   const settings = Object.entries(setting ?? {});
   const linker = new Linker(agent.arena, Object.keys(setting ?? {}));
-  const { reset, take, forecast } = agent.entries;
+  const { reset, take, forecast, range } = agent.entries;
   const entries = {
     reset: reset && linker.link(reset, "reset", { parameters: [], returns: "void" }),
     take: linker.link(take, "takeReadings", { parameters: [pointerToDoubles("readings", true)], returns: "boolean" }),
@@ -79,6 +84,12 @@ export function printFirmware(agent: Agent, { shape, setting, hash }: FirmwareFa
       parameters: [pointerToDoubles("out", false), { name: "localStep", type: "f64" }],
       returns: "void",
     }),
+    range:
+      range &&
+      linker.link(range, "writeRange", {
+        parameters: ["middle", "low", "high"].map((name) => pointerToDoubles(name, name === "middle")),
+        returns: "void",
+      }),
   };
   const [state, scratch, lent, flash] = (["state", "scratch", "lent", "start"] as const).map((home) =>
     linker.members.list(home),
@@ -94,6 +105,7 @@ export function printFirmware(agent: Agent, { shape, setting, hash }: FirmwareFa
   const stateLines = state.map(declareMember);
   const header = printHeader({
     shape,
+    coverage,
     version: hash(JSON.stringify([shape, stateLines])),
     records: pieces.filter(({ name }) => inHeader.has(name)).map(({ text }) => text),
     start: [

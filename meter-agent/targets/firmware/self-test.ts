@@ -1,4 +1,5 @@
 // This file prints a firmware's self-test, and a device's vectors as its data.
+import { compact } from "../../../common/format.ts";
 import type { Member } from "./members.ts";
 import { spellArray, spellNumber } from "./spelling.ts";
 
@@ -8,7 +9,16 @@ export type Spoil = { kind: (typeof SPOILED)[number]; factor: number | null };
 const SPOILED = ["weights", "state"] as const;
 
 /** A forecast follows `after` readings, `updates` updates and any `spoil`. `tolerance` is in each channel's unit. */
-export type Expected = { after: number; updates: number; spoil?: Spoil; tolerance: number[]; values: number[][] };
+export type Expected = {
+  after: number;
+  updates: number;
+  spoil?: Spoil;
+  tolerance: number[];
+  values: number[][];
+  /** A device that has a range has these ends of it. */
+  low?: number[][];
+  high?: number[][];
+};
 
 /** A scene starts a new device, at its own `rate` if it has one. Its `readings` are [steps][channels], with null for a gap. */
 export type Scene = { name: string; rate?: number; readings: (number | null)[][]; forecasts: Expected[] };
@@ -29,6 +39,10 @@ typedef struct {
   float factor;
   double tolerance[METER_CHANNELS];
   double values[METER_CHANNELS * METER_HORIZON];
+#ifdef METER_COVERAGE
+  double low[METER_CHANNELS * METER_HORIZON];
+  double high[METER_CHANNELS * METER_HORIZON];
+#endif
 } Expected;
 
 /** A scene starts a new device. Its rate replaces the device's own, unless it is NAN. */
@@ -51,9 +65,10 @@ extern const long long meter_first_step;
 export function printVectors(scenes: Scene[], firstStep: number): string {
   const spell = (value: number | null): string => spellNumber(value ?? Number.NaN, "f64");
   const arrays = scenes.flatMap(({ readings, forecasts }, at) => {
-    const expected = forecasts.map(({ after, updates, spoil, tolerance, values }) => {
+    const expected = forecasts.map(({ after, updates, spoil, tolerance, values, low, high }) => {
+      const lists = compact([tolerance, values, low, high]).map((list) => `{${list.flat().map(spell).join(", ")}}`);
       const spoiling = `SPOIL_${spoil?.kind.toUpperCase() ?? "NOTHING"}, ${spellNumber(spoil ? (spoil.factor ?? Number.NaN) : 1, "f32")}`;
-      return `{${after}, ${updates}, ${spoiling}, {${tolerance.map(spell).join(", ")}}, {${values.flat().map(spell).join(", ")}}}`;
+      return `{${after}, ${updates}, ${spoiling}, ${lists.join(", ")}}`;
     });
     return [
       spellArray(`double readings${at}`, readings.flat().map(spell)),
@@ -131,7 +146,12 @@ static bool survivesSaving(void) {
 static const char *judge(const Expected *expected, int updates) {
   if (updates != expected->updates) return "has had another number of updates";
   for (int at = 0; at < METER_CHANNELS * METER_HORIZON; at++) {
-    if (!(fabs(forecast.values[at] - expected->values[at]) <= expected->tolerance[at / METER_HORIZON])) return "is off";
+    const double tolerance = expected->tolerance[at / METER_HORIZON];
+    if (!(fabs(forecast.values[at] - expected->values[at]) <= tolerance)) return "is off";
+#ifdef METER_COVERAGE
+    if (!(fabs(forecast.low[at] - expected->low[at]) <= tolerance)) return "has a range whose low end is off";
+    if (!(fabs(forecast.high[at] - expected->high[at]) <= tolerance)) return "has a range whose high end is off";
+#endif
   }
   return NULL;
 }

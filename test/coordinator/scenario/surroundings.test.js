@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test } from "vitest";
 import { resume } from "../../../coordinator/commands/run-and-resume.ts";
 import { readPrepared, readTruth } from "../../../coordinator/execution/tasks/readings.ts";
-import { dropUnusedSurroundings } from "../../../coordinator/execution/tasks/unused-surroundings.ts";
+import { dropUnusedInputs } from "../../../coordinator/execution/tasks/unused-inputs.ts";
 import { loadFleets } from "../../../coordinator/pipeline/fleet/fleet.ts";
 import { expandCells } from "../../../coordinator/scenario/cells.ts";
 import { normalize } from "../../../coordinator/scenario/paths.ts";
@@ -195,7 +195,7 @@ describe("a model that cannot use its surroundings", () => {
     const fleets = [await load({}), await load({ holidays: "US", temperature: write(csvOf({ air: degrees(STEPS) })) })];
     const spell = (model) =>
       fleets.map(({ devices, protocol }) =>
-        JSON.stringify(dropUnusedSurroundings({ kind: "warmup", device: devices[0].ref, spec: { protocol, model } })),
+        JSON.stringify(dropUnusedInputs({ kind: "warmup", device: devices[0].ref, spec: { protocol, model } })),
       );
     expect(new Set(spell("dlinear")).size).toBe(1);
     expect(new Set(spell("outdoor")).size).toBe(2);
