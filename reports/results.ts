@@ -156,6 +156,8 @@ export function summarizeMeasures(results: Measures[]): Measures {
     peakHours: over("peakHours", mean),
     cvRmse: over("cvRmse", median),
     nmbe: over("nmbe", median),
+    coverage: over("coverage", mean),
+    intervalScore: over("intervalScore", mean),
   };
 }
 

@@ -15,6 +15,19 @@ export function unitTables(summary: Pick<Summary, "arms">): Table[] {
   ].filter(({ rows }) => rows.length > 0);
 }
 
+/** Tabulates how well each arm's ranges held the readings, if it had any. */
+function rangeTables(summary: Pick<Summary, "arms">): Table[] {
+  const arms = summary.arms.filter((arm) => "benefit" in arm).filter(({ coverage }) => coverage !== null);
+  return [
+    {
+      name: "ranges",
+      title:
+        "Ranges, as means over devices. The interval score is the width plus a penalty for readings outside, in deviations; lower is better.",
+      rows: arms.map(({ name, coverage, intervalScore }) => ({ arm: name, coveragePercent: coverage, intervalScore })),
+    },
+  ].filter(({ rows }) => rows.length > 0);
+}
+
 /** Tabulates every measure of every arm. */
 export function armTables({ setup: { profile, classes }, ...summary }: Summary): Table[] {
   const arms = summary.arms.filter((arm) => "benefit" in arm);
@@ -43,6 +56,7 @@ export function armTables({ setup: { profile, classes }, ...summary }: Summary):
       }),
     ),
     ...unitTables(summary),
+    ...rangeTables(summary),
     table("memory", "On a device: the largest memory, and mean updates and staleness.", (arm) => ({
       runs: formatFirmware(arm.firmware),
       ramBytes: arm.ramBytes,

@@ -18,7 +18,7 @@ const UNITS: [RegExp, Unit][] = [
   [/Hours$/, { bare: rounded, suffix: " h" }],
   [/Milliseconds$/, { bare: rounded, suffix: " ms" }],
   [/rate$|^discount$/i, { bare: (rate) => `${Number(rate.toPrecision(3))}`, suffix: "" }],
-  [/error$|^(noise|gradientCosine|drift|trust|mae|rmse|mase|meanLoad)$/i, { bare: rounded, suffix: "" }],
+  [/error$|^(noise|gradientCosine|drift|trust|mae|rmse|mase|intervalScore|meanLoad)$/i, { bare: rounded, suffix: "" }],
   [/./, { bare: fewDigits, suffix: "" }],
 ];
 

@@ -9,6 +9,7 @@ import { benchCosts } from "./costs.js";
 import { benchDlinear, benchKernels, benchPatchtst, benchStudies } from "./cpu.js";
 import { benchGpu } from "./gpu.js";
 import { benchQueue, benchReport } from "./overheads.js";
+import { benchRanges } from "./ranges.js";
 import { benchRead } from "./reading.js";
 import { benchScale, benchStart } from "./scale.js";
 import { benchCommands, benchLibrary, benchShapes } from "./wide.js";
@@ -28,7 +29,7 @@ const CASES = {
   scale: benchScale,
 };
 /** These run only when they are named. */
-const OTHERS = { gpu: benchGpu, constants: benchConstants, costs: benchCosts };
+const OTHERS = { gpu: benchGpu, constants: benchConstants, costs: benchCosts, ranges: benchRanges };
 const ALL = { ...CASES, ...OTHERS };
 
 const { values: given, positionals } = parseArgs({
@@ -53,7 +54,7 @@ if (names.includes("constants") && !given.data) {
   process.exit(2);
 }
 
-const python = names.some((name) => name !== "costs") && findPython(given.python);
+const python = names.some((name) => !["costs", "ranges"].includes(name)) && findPython(given.python);
 const folder = mkdtempSync(join(tmpdir(), "meterfleet-bench-"));
 process.env.METERFLEET_CACHE = join(folder, "cache");
 process.env.METERFLEET_KERNEL_CACHE = join(folder, "kernels");

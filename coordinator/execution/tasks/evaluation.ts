@@ -1,4 +1,5 @@
 // The tasks that read the test half.
+import { compact } from "../../../common/format.ts";
 import type { Start } from "../../../meter-agent/device/agent.ts";
 import { decodeSnapshot } from "../../../meter-agent/snapshot.ts";
 import { learnPeriods, splitIntoPeriods } from "../../../simulator/continual/continual-run.ts";
@@ -36,6 +37,13 @@ function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
     const truth = await truthOf(device, future, spec.protocol, stream.futureSurroundings);
     const besideStart = beside?.snapshot ? await baselines(beside.snapshot) : null;
     const kept: Float64Array[] = [];
+    const [lows, highs]: Float64Array[][] = [[], []];
+    const keep: Watcher = (_, forecast, range) => {
+      kept.push(forecast.slice());
+      if (!range || !keepForecasts) return;
+      lows.push(range.low.slice());
+      highs.push(range.high.slice());
+    };
     function portraitOf({ timeline, updated }: Replay, baselineSpec: Stream["spec"]): Outcomes["stream"]["portrait"] {
       const forecasts: Float64Array[] = [];
       const baseline = replay(truth, besideStart, baselineSpec, (_, forecast) => forecasts.push(forecast.slice()));
@@ -47,16 +55,18 @@ function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
     return {
       truth,
       start: stream.snapshot ? await startOf({ ...stream, snapshot: stream.snapshot }) : null,
-      onForecast: keepForecasts || beside ? (_, forecast) => kept.push(forecast.slice()) : undefined,
+      onForecast: keepForecasts || beside ? keep : undefined,
       close(replayed, named) {
         const { result, updateSeconds, timeline } = replayed;
         const forecasts = keepForecasts ? encodeReadings(kept) : undefined;
-        if (forecasts) named.push(forecasts);
+        const ranges = lows.length > 0 ? encodeReadings([...lows, ...highs]) : undefined;
+        named.push(...compact([forecasts, ranges]));
         return {
           ...result,
           updateSeconds,
           timeline,
           forecasts: forecasts && sha256(forecasts),
+          ranges: ranges && sha256(ranges),
           portrait: beside && portraitOf(replayed, beside.spec),
         };
       },

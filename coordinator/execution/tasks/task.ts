@@ -90,6 +90,8 @@ export type Outcomes = {
     updateSeconds: number;
     timeline: Timeline;
     forecasts?: Hash;
+    /** These are the low and the high ends of any ranges, as two halves that are each laid out like `forecasts`. */
+    ranges?: Hash;
     portrait?: Record<"best" | "worst", Excerpt> & { updated: string };
   };
   rounds: { streams: Outcomes["stream"][]; tally: Tally };
@@ -135,7 +137,8 @@ export function blobsIn(outcome: object): Hash[] {
     snapshots = {},
     snapshot,
     forecasts,
+    ranges,
     streams = [],
   } = outcome as Partial<Outcomes["warmup"] & Outcomes["install"] & Outcomes["stream"] & Outcomes["rounds"]>;
-  return [Object.values<Hash>(snapshots), snapshot ?? [], forecasts ?? [], streams.flatMap(blobsIn)].flat();
+  return [Object.values<Hash>(snapshots), snapshot ?? [], forecasts ?? [], ranges ?? [], streams.flatMap(blobsIn)].flat();
 }

@@ -105,7 +105,7 @@ function modelRunning({ device, protocol, firmware, deployed }: Assignment, stre
 
 /** Returns joules. A warmup learns from batches, and a rehearsal from one window at a time. */
 function modelCommissioning(assignment: Assignment, arm: Arm): number {
-  const { device, protocol, firmware } = assignment;
+  const { device, protocol, firmware, calibration } = assignment;
   const { model, fallback } = partsOf(firmware);
   const { warmups, tuning } = workOf(assignment, arm);
   const shape = shapeOf(protocol, device.ref.channels);
@@ -114,12 +114,14 @@ function modelCommissioning(assignment: Assignment, arm: Arm): number {
     ...(own ? [estimateTraining(own, model!, shape)] : []),
     ...(guard ? [estimateTraining(guard, fallback!.model, { ...shape, lookback: fallback!.lookback })] : []),
     ...(tuning ? [estimateTraining(tuning.operations, model!, shape, 1)] : []),
+    ...(calibration && model ? [estimateTraining(calibration.operations, model, shape, 1)] : []),
   ];
   return sum(costs.map((cost) => joulesOf(cost, device.hardware.profile)));
 }
 
-export function measuresOf({ mae, rmse, mase, peakError, peakHours, cvRmse, nmbe }: Accuracy): Measures {
-  return { mae, rmse, mase, peakError, peakHours, cvRmse, nmbe };
+export function measuresOf({ mae, rmse, mase, peakError, peakHours, cvRmse, nmbe, rangeScores }: Accuracy & Pick<KeyedStream, "rangeScores">): Measures {
+  const { coverage = null, intervalScore = null } = rangeScores ?? {};
+  return { mae, rmse, mase, peakError, peakHours, cvRmse, nmbe, coverage, intervalScore };
 }
 
 export function buildDeviceRow(assignment: Assignment, arm: Arm, stream: KeyedStream, staticMse: number): DeviceResult {

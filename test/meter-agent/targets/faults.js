@@ -1,5 +1,10 @@
 // Each fault breaks one rule of a device. It has what the port then does, the right C, and the wrong C.
 export const FAULTS = {
+  "a range": [
+    ["never moves its multiplier", "MULTIPLIER_GAIN * pace", "0 * pace"],
+    ["never moves its usual misses", "rate * (miss - size)", "0"],
+    ["ignores its recent misses", "RECENT_RATE * (", "0 * ("],
+  ],
   DLinear: [
     ["fills a gap with the mean", "0.0f : (float)channel->filling", "0.0f : 0.0f"],
     ["leaves a leading gap unfilled", "at < step; at++", "at < 0; at++"],

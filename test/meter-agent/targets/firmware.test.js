@@ -59,6 +59,9 @@ describe.skipIf(!GCC || !CLANG)("with gcc and clang", () => {
   test.each([
     ["naive", { lead: 5 }],
     ["static", { model: "mlp", issueEvery: 6 }],
+    ["naive", { lead: 30, coverage: "80%" }],
+    ["guarded", { model: "ridge", lookback: 48, coverage: "90%", device: "file" }],
+    ["shared", { issueEvery: 6, coverage: "80%" }],
     ["guarded", { lookback: 50, horizon: 7, schedule: "drift:1.1", optimizer: "momentum" }],
     ["guarded", { model: "ridge", lookback: 48, lead: 12 }],
     ["weekly", { model: "mlp", optimizer: "adafactor", screen: "off" }],
@@ -141,6 +144,7 @@ describe.skipIf(!GCC || !CLANG)("with gcc and clang", () => {
     ["DLinear", "guarded", { rates: "3e-6" }],
     ["ridge", "guarded", { model: "ridge", lookback: 48 }],
     ["a weekly step", "weekly", { rates: "3e-6", optimizer: "momentum" }],
+    ["a range", "static", { lead: 12, coverage: "80%" }],
     ["overlapping forecasts", "shared", { issueEvery: 6, lead: 3, schedule: "drift:1.1" }],
   ])("the vectors of %s catch a port that", (device, arm, settings) => {
     let exported;
