@@ -39,7 +39,10 @@ export type Costs = {
  * `mae`, `rmse` and `peakError` are in the meter's unit. An arm has the median over devices of the three that have no
  * unit, and the mean of the rest. A run of 0.2.0 has only `cvRmse` and `nmbe`. Only a run with ranges has the last two.
  */
-export type Measures = Record<"mae" | "rmse" | "mase" | "peakError" | "peakHours" | "cvRmse" | "nmbe" | "coverage" | "intervalScore", number | null>;
+export type Measures = Record<
+  "mae" | "rmse" | "mase" | "peakError" | "peakHours" | "cvRmse" | "nmbe" | "coverage" | "intervalScore",
+  number | null
+>;
 
 /** What became of the updates that rounds asked for. */
 export type Rounds = Record<"rounds" | "asked" | "missed" | "late" | "refused" | "used", number>;

@@ -25,7 +25,15 @@ const COSTS_SINCE_0_2 = {
   modelStalenessHours: null,
 };
 
-const MEASURES_SINCE_0_3 = { mae: null, rmse: null, mase: null, peakError: null, peakHours: null, coverage: null, intervalScore: null };
+const MEASURES_SINCE_0_3 = {
+  mae: null,
+  rmse: null,
+  mase: null,
+  peakError: null,
+  peakHours: null,
+  coverage: null,
+  intervalScore: null,
+};
 
 function withDefaults<Whole extends object>(stored: Whole, defaults: Partial<Whole>): Whole {
   return { ...stored, ...defaults, ...stored };

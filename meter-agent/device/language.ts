@@ -37,6 +37,8 @@ export function f64(value: number): f64 {
 
 /** Returns a pointer to `pointer[count]`. */
 export function skip<Given extends ConstPointer<unknown>>(pointer: Given, count: i32): Given {
+  // Outside the compiled targets, a pointer to records is a plain array of their views.
+  if (count > 0 && Array.isArray(pointer)) return pointer.slice(count) as unknown as Given;
   return count === 0 ? pointer : ((pointer as unknown as Float32Array).subarray(count) as unknown as Given);
 }
 

@@ -20,7 +20,9 @@ function scoreDevice(history, truth, protocol, model) {
     for (const [step, value] of forecast.entries())
       if (history.series.real[origin + step]) misses[step].push(Math.abs(history.readings[0][origin + step] - value));
   });
-  const reaches = misses.map((sizes) => sizes.sort((a, b) => a - b)[Math.min(sizes.length, Math.ceil(COVERAGE * (sizes.length + 1))) - 1]);
+  const reaches = misses.map(
+    (sizes) => sizes.sort((a, b) => a - b)[Math.min(sizes.length, Math.ceil(COVERAGE * (sizes.length + 1))) - 1],
+  );
   const canExport = history.readings[0].some((reading) => reading < 0);
   const fixed = new RangeScorer(truth, COVERAGE);
   const { checkpoint } = fit(history, { protocol, settings: firmware });

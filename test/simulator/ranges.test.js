@@ -26,7 +26,11 @@ function playNaive(channels, changes = {}) {
   const protocol = { ...PROTOCOL, coverage: 0.8, ...changes };
   const history = channels.map((readings) => readings.subarray(0, DRIFT_START));
   const { range } = calibrateRange({ id: "a", ...prepare(history, protocol) }, {}, { protocol, firmware: NAIVE });
-  const truth = buildTruth(history, channels.map((readings) => readings.subarray(DRIFT_START)), protocol);
+  const truth = buildTruth(
+    history,
+    channels.map((readings) => readings.subarray(DRIFT_START)),
+    protocol,
+  );
   const spec = { protocol, firmware: NAIVE, budget: UNLIMITED, order: "clean", newestTrained: 0, range };
   const ranges = [];
   const { result } = replay(truth, null, spec, (_, forecast, { low, high }) =>
@@ -36,7 +40,9 @@ function playNaive(channels, changes = {}) {
 }
 
 const meanReach = (ranges, keeps = () => true) => {
-  const reaches = ranges.flatMap(({ forecast, high }) => high.map((end, at) => end - forecast[at]).filter((_, at) => keeps(at)));
+  const reaches = ranges.flatMap(({ forecast, high }) =>
+    high.map((end, at) => end - forecast[at]).filter((_, at) => keeps(at)),
+  );
   return reaches.reduce((a, b) => a + b) / reaches.length;
 };
 
@@ -82,7 +88,8 @@ describe("a range", () => {
 
   test("stays finite and in order around a meter that is nearly always exact, and through a long gap", () => {
     const { ranges } = playNaive([charger(0, STEPS).fill(Number.NaN, 6000, 8000)]);
-    const isSound = ({ low, forecast, high }) => forecast.every((value, at) => low[at] <= value && value < high[at] && high[at] < 100);
+    const isSound = ({ low, forecast, high }) =>
+      forecast.every((value, at) => low[at] <= value && value < high[at] && high[at] < 100);
     expect(ranges.every(isSound)).toBe(true);
   });
 
@@ -103,7 +110,15 @@ test("the interval score is the width, plus ten times the distance outside an 80
 describe("with --coverage", () => {
   const readings = meter("a");
   const series = { start: new Date(START), intervalMinutes: 60, meters: { a: readings } };
-  const settings = { series, model: "ridge", lookback: 48, arms: "naive,static,tuned", workers: 1, noCache: true, noReport: true };
+  const settings = {
+    series,
+    model: "ridge",
+    lookback: 48,
+    arms: "naive,static,tuned",
+    workers: 1,
+    noCache: true,
+    noReport: true,
+  };
 
   test("forecasts are as they were, and an exported agent gives the ranges that were saved and scored", async () => {
     const without = await run({ ...settings, out: path() });

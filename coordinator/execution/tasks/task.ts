@@ -140,5 +140,11 @@ export function blobsIn(outcome: object): Hash[] {
     ranges,
     streams = [],
   } = outcome as Partial<Outcomes["warmup"] & Outcomes["install"] & Outcomes["stream"] & Outcomes["rounds"]>;
-  return [Object.values<Hash>(snapshots), snapshot ?? [], forecasts ?? [], ranges ?? [], streams.flatMap(blobsIn)].flat();
+  return [
+    Object.values<Hash>(snapshots),
+    snapshot ?? [],
+    forecasts ?? [],
+    ranges ?? [],
+    streams.flatMap(blobsIn),
+  ].flat();
 }

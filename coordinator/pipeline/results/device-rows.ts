@@ -119,7 +119,16 @@ function modelCommissioning(assignment: Assignment, arm: Arm): number {
   return sum(costs.map((cost) => joulesOf(cost, device.hardware.profile)));
 }
 
-export function measuresOf({ mae, rmse, mase, peakError, peakHours, cvRmse, nmbe, rangeScores }: Accuracy & Pick<KeyedStream, "rangeScores">): Measures {
+export function measuresOf({
+  mae,
+  rmse,
+  mase,
+  peakError,
+  peakHours,
+  cvRmse,
+  nmbe,
+  rangeScores,
+}: Accuracy & Pick<KeyedStream, "rangeScores">): Measures {
   const { coverage = null, intervalScore = null } = rangeScores ?? {};
   return { mae, rmse, mase, peakError, peakHours, cvRmse, nmbe, coverage, intervalScore };
 }
