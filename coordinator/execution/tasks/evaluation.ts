@@ -40,7 +40,7 @@ function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
     const [lows, highs]: Float64Array[][] = [[], []];
     const keep: Watcher = (_, forecast, range) => {
       kept.push(forecast.slice());
-      if (!range || !keepForecasts) return;
+      if (!range || !stream.keepRanges) return;
       lows.push(range.low.slice());
       highs.push(range.high.slice());
     };

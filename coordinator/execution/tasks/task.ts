@@ -45,6 +45,7 @@ export type Stream = {
   future: Hash;
   futureSurroundings?: Hash;
   keepForecasts: boolean;
+  keepRanges?: true;
   /** For a stream that the report portrays: the one that it is shown against. */
   beside?: Pick<Stream, "spec" | "snapshot">;
 };

@@ -80,6 +80,7 @@ export function buildStream(
     guard: guard && snapshotOf(guard),
     future,
     futureSurroundings,
+    keepRanges: (protocol.coverage !== undefined && fleet.scenario.saveForecasts) || undefined,
     keepForecasts: Boolean(fleet.scenario.saveForecasts),
   };
 }

@@ -4,13 +4,19 @@ import { DAY, timeAt } from "../../../common/time.ts";
 import { issueStride } from "../../../meter-agent/device/windows.ts";
 import { encodeLongTable, trimDigits } from "../../../reports/tables/long-table.ts";
 import type { LongTable, MeterColumns } from "../../../reports/tables/long-table-type.ts";
-import type { Blobs } from "../../execution/tasks/task.ts";
+import { decodeReadings } from "../../execution/tasks/readings.ts";
+import type { Blobs, Hash } from "../../execution/tasks/task.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import type { Replayed } from "../replay/replay-arms.ts";
 import { listTargets, readKept, takeChannel, takeReadings } from "./kept-forecasts.ts";
 
 /** This is a file that is no part of the digest, and may be too large to hold in memory. */
 export type Export = { name: string; content(): string | AsyncIterable<string | Uint8Array> };
+
+/** Returns the low and the high ends, each laid out like the forecasts; or nothing if there were no ranges. */
+async function readRanges(hash: Hash | undefined, blobs: Blobs): Promise<Float64Array[]> {
+  return hash ? decodeReadings(await blobs.get(hash), 2) : [];
+}
 
 function tabulateForecasts(fleet: Fleet, arms: Replayed[], blobs: Blobs): LongTable {
   const { devices, protocol, table, driftStart, scenario } = fleet;
@@ -23,15 +29,20 @@ function tabulateForecasts(fleet: Fleet, arms: Replayed[], blobs: Blobs): LongTa
   async function* listMeters(): AsyncGenerator<MeterColumns> {
     for (const [device, { meters }] of devices.entries()) {
       const { truth, forecasts } = await readKept(fleet, arms, device, blobs);
+      const ends = await Promise.all(arms.map(({ streams }) => readRanges(streams[device].ranges, blobs)));
+      const columns = forecasts.flatMap((ofArm, at) => [ofArm, ...ends[at]]);
       for (const [channel, id] of meters.entries()) {
-        const ofMeter = forecasts.map((ofArm) => takeChannel(ofArm, channel, meters.length, protocol).map(trimDigits));
+        const ofMeter = columns.map((column) => takeChannel(column, channel, meters.length, protocol).map(trimDigits));
         yield { id, times, values: [takeReadings(truth, channel, targets), ...ofMeter] };
       }
     }
   }
   return {
     times: ["ds", "cutoff"],
-    values: ["y", ...arms.map(({ name }) => name)],
+    values: [
+      "y",
+      ...arms.flatMap(({ name, streams }) => (streams[0].ranges ? [name, `${name}-low`, `${name}-high`] : name)),
+    ],
     // Beside `--timezone`, a time with no offset would be taken for a local one.
     timezone: scenario.timezone && protocol.interval < DAY ? "UTC" : undefined,
     meters: listMeters,

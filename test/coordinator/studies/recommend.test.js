@@ -60,6 +60,7 @@ describe("recommend", () => {
       optimizer: "sgd",
       adapt: "head",
       rates: 0.01,
+      coverage: "80%",
       warmupMax: 5,
     });
     expect(errorsOf(result, "recommended")).toEqual(errorsOf(same, guarded ? "guarded" : "tuned"));
