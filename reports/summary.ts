@@ -44,6 +44,12 @@ export type Measures = Record<
   number | null
 >;
 
+/** This is an arm's summed forecast against the summed readings: of one `site`, or of the fleet where that is null. */
+export type Total = { cell?: number; arm: string; site: string | null; meters: number; meanLoad: number } & Omit<
+  Measures,
+  "mase" | "coverage" | "intervalScore"
+>;
+
 /** What became of the updates that rounds asked for. */
 export type Rounds = Record<"rounds" | "asked" | "missed" | "late" | "refused" | "used", number>;
 
@@ -140,6 +146,8 @@ export type Findings = {
   notes: string[];
   arms: (ArmSummary | ForgettingArm)[];
   comparisons: Comparison[];
+  /** These are of the arms whose forecasts were kept, if any were. */
+  totals?: Total[];
   commissioning: Commissioning | null;
   screening: Screening | null;
   tables: Table[];

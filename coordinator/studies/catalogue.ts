@@ -8,11 +8,12 @@ const OF_A_DEVICE = ["budget", "budgetCounts", "flash", "adapt", "optimizer", "s
 export const STUDIES: Record<string, StudyListing> = {
   run: {
     about: "commission each meter on its early readings, replay the rest, and compare ways of adapting",
+    fallbacks: { totals: "auto" },
     load: async () => (await import("./standard.ts")).standardStudy,
   },
   recommend: {
     about: "choose what to put on each meter, within its budget and from its early readings alone",
-    fallbacks: { coverage: "80%" },
+    fallbacks: { coverage: "80%", totals: "auto" },
     ignores: ["Memory", "Federation", "Links"],
     load: async () => (await import("./recommend/recommend.ts")).recommendStudy,
   },

@@ -1,19 +1,7 @@
 import { compact, formatFirmware } from "../../common/format.ts";
 import type { ArmSummary, Row, Summary, Table } from "../summary.ts";
-import { accuracyOf, errorsInUnit, radioOf } from "./breakdowns.ts";
-
-/** Tabulates the errors in the meters' own unit. A run of 0.2.0 has none. */
-export function unitTables(summary: Pick<Summary, "arms">): Table[] {
-  const arms = summary.arms.filter((arm) => "benefit" in arm).filter(({ mae }) => mae !== null);
-  return [
-    {
-      name: "errors",
-      title:
-        "Errors in the meters' own unit, as means over devices. The peak is each day's. MASE is a median, and is 1 for the error that repeating the day before had in the history.",
-      rows: arms.map((arm) => ({ arm: arm.name, ...errorsInUnit(arm), mase: arm.mase })),
-    },
-  ].filter(({ rows }) => rows.length > 0);
-}
+import { accuracyOf, radioOf } from "./breakdowns.ts";
+import { unitTables } from "./unit-tables.ts";
 
 /** Tabulates how well each arm's ranges held the readings, if it had any. */
 function rangeTables(summary: Pick<Summary, "arms">): Table[] {

@@ -26,7 +26,12 @@ export function accuracyOf({ mse, benefit, harmed, seeds }: ArmSummary): Row & {
   };
 }
 
-export function errorsInUnit({ mae, rmse, peakError, peakHours }: Measures): Row {
+export function errorsInUnit({
+  mae,
+  rmse,
+  peakError,
+  peakHours,
+}: Omit<Measures, "mase" | "coverage" | "intervalScore">): Row {
   return { mae, rmse, peakError, peakTimeHours: peakHours };
 }
 

@@ -4,6 +4,7 @@ import { countOf, printable } from "../../common/format.ts";
 import { footnotes, opening } from "../opening.ts";
 import type { Summary } from "../summary.ts";
 import { armTables } from "../tables/arm-tables.ts";
+import { unitTables } from "../tables/unit-tables.ts";
 import { renderTable, wrap } from "./text-table.ts";
 
 const MOST_EXCLUSIONS_SHOWN = 10;
@@ -26,7 +27,11 @@ export function renderSummary(summary: Summary, everyMeasure = summary.study ===
     [
       opening(summary).map(wrap).join("\n"),
       wrap(summary.answer),
-      ...[...(everyMeasure ? armTables(summary) : []), ...summary.tables]
+      ...[
+        ...(everyMeasure ? armTables(summary) : []),
+        ...summary.tables,
+        ...(!everyMeasure && summary.totals ? unitTables(summary) : []),
+      ]
         .filter(({ rows }) => rows.length > 0)
         .map(renderTable),
       [

@@ -68,8 +68,11 @@ export type ErrorsAhead = { stepsEach: number; errors: (number | null)[] };
 const MOST_POINTS_AHEAD = 168;
 const DIGITS_AHEAD = 6;
 
+/** This is as much of a truth as scoring needs. */
+type Scorable = Pick<Truth, "channels" | "real" | "length" | "driftStart" | "scales">;
+
 /** Returns the mean size of the change from `period` steps before, over a channel's real history. It is NaN if that has none. */
-function measureChange({ channels, real, length, driftStart }: Truth, channel: number, period: number): number {
+function measureChange({ channels, real, length, driftStart }: Scorable, channel: number, period: number): number {
   const [readings, first] = [channels[channel], channel * length];
   let [changes, count] = [0, 0];
   for (let step = period; step < driftStart; step++) {
@@ -81,7 +84,7 @@ function measureChange({ channels, real, length, driftStart }: Truth, channel: n
 }
 
 export class Scorer {
-  readonly #truth: Truth;
+  readonly #truth: Scorable;
   readonly #protocol: Protocol;
   /** For each channel, over real targets, in its own unit. An error is reading − forecast. */
   readonly #sums: { squared: number; absolute: number; errors: number; sizes: number; count: number }[];
@@ -91,7 +94,7 @@ export class Scorer {
   readonly #squaredAhead: Float64Array;
   readonly #countAhead: Float64Array;
 
-  constructor(truth: Truth, protocol: Protocol) {
+  constructor(truth: Scorable, protocol: Protocol) {
     this.#squaredAhead = new Float64Array(protocol.horizon);
     this.#countAhead = new Float64Array(protocol.horizon);
     this.#truth = truth;

@@ -2,6 +2,7 @@
 import { countLocalSteps, timeAt } from "../../../common/time.ts";
 import { type DataRequest, readTables, type Source } from "../../../datasets/load.ts";
 import type { Meter, Table } from "../../../datasets/table.ts";
+import { issueStride, windowSpan } from "../../../meter-agent/device/windows.ts";
 import type { Protocol } from "../../../simulator/protocol.ts";
 import type { Readings } from "../../execution/tasks/readings.ts";
 import type { ScenarioCell } from "../../scenario/cells.ts";
@@ -43,6 +44,11 @@ export function measureClockOffset({
   driftStart,
 }: Pick<Fleet, "scenario" | "table" | "driftStart">): number {
   return issueClockOffset(scenario, axis, timeAt(axis, driftStart));
+}
+
+/** Counts the forecasts that a device makes in the test. */
+export function countWindows({ table, driftStart, protocol }: Fleet): number {
+  return Math.floor((table.axis.length - driftStart - windowSpan(protocol)) / issueStride(protocol)) + 1;
 }
 
 type Loaded = Joined & { sources: Source[]; places: Places };

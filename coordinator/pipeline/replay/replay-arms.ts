@@ -1,4 +1,5 @@
 // Replays a fleet under some arms, and gives a row of results for each device and arm.
+import { sum } from "../../../common/statistics.ts";
 import type { DeviceDetail } from "../../../reports/charts/device-detail.ts";
 import { benefitOf, type DeviceResult } from "../../../reports/results.ts";
 import type { Tally } from "../../../simulator/federation/mailbox.ts";
@@ -7,7 +8,7 @@ import type { Outcomes } from "../../execution/tasks/task.ts";
 import { type ArmKey, nameArm, toVaries, type Varies } from "../deploy/arm-name.ts";
 import { type Arm, assignFirmware } from "../deploy/assignments.ts";
 import type { Commissioned } from "../deploy/deploy.ts";
-import type { Fleet } from "../fleet/fleet.ts";
+import { countWindows, type Fleet } from "../fleet/fleet.ts";
 import { buildDeviceDetail } from "../results/device-detail.ts";
 import { buildDeviceRow, isAtEdge, peakBytesOf } from "../results/device-rows.ts";
 import { buildStream, fitAssignments, runStreams } from "./streams.ts";
@@ -44,6 +45,15 @@ async function scoreNaive(beside: Arm, run: RunTasks): Promise<number[]> {
   return streams.map(({ mse }) => mse);
 }
 
+const MOST_BYTES_KEPT_UNASKED = 256e6;
+
+/** Says whether the forecasts of the arm that the report portrays are kept for its totals, though nobody asked for them. */
+function keepsForTotals(fleet: Fleet): boolean {
+  const meters = sum(fleet.devices.map(({ ref }) => ref.channels));
+  const bytes = Float64Array.BYTES_PER_ELEMENT * meters * countWindows(fleet) * fleet.protocol.horizon;
+  return fleet.scenario.totals === "auto" && meters > 1 && bytes < MOST_BYTES_KEPT_UNASKED;
+}
+
 /** Each arm's benefit is against `baseline`, which has the same devices. The report shows the meters of the `portrayed` arm. */
 export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, portrayed = "tuned"): Promise<Replayed[]> {
   const planned = await Promise.all(
@@ -56,10 +66,12 @@ export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, port
   const [base] = planned;
   const lead = arms.find(({ name }) => name === portrayed);
   const detailed = planned.slice(1).find(({ arm }) => arm.name === portrayed && arm.fleet.scenario.portrayed);
+  const kept = detailed && keepsForTotals(detailed.arm.fleet) && { keepForecasts: true };
   // Streams that are alike stay so, and are replayed once.
   for (const [at, shown] of detailed?.tasks.map((stream) => JSON.stringify(stream)).entries() ?? []) {
     const beside = { spec: base.tasks[at].spec, snapshot: base.tasks[at].snapshot };
-    for (const { tasks } of planned) if (JSON.stringify(tasks[at]) === shown) tasks[at] = { ...tasks[at], beside };
+    for (const { tasks } of planned)
+      if (JSON.stringify(tasks[at]) === shown) tasks[at] = { ...tasks[at], beside, ...kept };
   }
 
   function hear(plan: typeof base, at: number, { mse }: Outcomes["stream"]): void {

@@ -1,10 +1,10 @@
 // This file reads the forecasts that a replay kept, a device at a time.
-import { issueStride, windowSpan } from "../../../meter-agent/device/windows.ts";
+import { issueStride } from "../../../meter-agent/device/windows.ts";
 import type { Protocol } from "../../../simulator/protocol.ts";
 import type { Truth } from "../../../simulator/replay/scorer.ts";
 import { decodeReadings, readTruth } from "../../execution/tasks/readings.ts";
 import type { Blobs } from "../../execution/tasks/task.ts";
-import type { Fleet } from "../fleet/fleet.ts";
+import { countWindows, type Fleet } from "../fleet/fleet.ts";
 import type { Replayed } from "../replay/replay-arms.ts";
 
 /** `forecasts` has an array of [windows, channels, horizon] for each arm. */
@@ -20,10 +20,6 @@ export async function readKept(fleet: Fleet, arms: Replayed[], device: number, b
     arms.map(async ({ streams }) => decodeReadings(await blobs.get(streams[device].forecasts!), 1)[0]),
   );
   return { truth: await readTruth(ref, future, fleet.protocol, blobs), forecasts };
-}
-
-export function countWindows({ table, driftStart, protocol }: Fleet): number {
-  return Math.floor((table.axis.length - driftStart - windowSpan(protocol)) / issueStride(protocol)) + 1;
 }
 
 /** A meter's forecasts are rows of [windows, horizon]. This gives each row's target, in steps from the drift start. */

@@ -65,6 +65,13 @@ export const RUNNING_OPTIONS = {
     ...text,
     placeholder: "folder",
   },
+  totals: {
+    group: "Running",
+    about:
+      "the arms whose forecasts are kept, to score their sums by site and over the fleet; auto is the report's arm, if that takes under 256 MB",
+    ...oneOf(["auto", "all", "none"]),
+    only: ["run", "recommend"],
+  },
   saveAs: {
     group: "Running",
     about: "the files that --save-forecasts writes",

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { asyncBufferFromFile, parquetReadObjects } from "hyparquet";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { csvOf, meter, scratch } from "../../support/meters.js";
 import { armOf, runIn } from "../../support/runs.js";
 
@@ -68,4 +68,40 @@ test("recommend saves its forecasts, in the formats that are asked for", async (
   const rows = plan.table("forecasts").filter(({ y }) => y !== null);
   expect(armOf(plan, "recommended")).toMatchObject(near(meanErrorsOf(rows, "recommended")));
   expect(existsSync(join(plan.summary.folder, "forecasts.parquet"))).toBe(false);
+});
+
+describe("totals", () => {
+  function sumByStep(rows, arm) {
+    const total = (some, column) => some.reduce((sum, row) => sum + row[column], 0);
+    return groups(rows, ({ cutoff, ds }) => cutoff + ds)
+      .map((ofStep) => ({ ds: ofStep[0].ds, y: total(ofStep, "y"), [arm]: total(ofStep, arm) }))
+      .sort((a, b) => a.ds.localeCompare(b.ds));
+  }
+
+  test.each([
+    [null, 3],
+    ["Rat", 2],
+    ["Fox", 1],
+  ])("of the site %s are those of the summed rows that have readings", (site, meters) => {
+    const rows = scored.filter((row) => row.unique_id.startsWith(site ?? ""));
+    const summed = sumByStep(rows, "tuned");
+    expect(saved.table("totals").find((total) => total.site === site && total.arm === "tuned")).toMatchObject({
+      meters,
+      ...near({ ...errorsOf(summed, "tuned"), meanLoad: mean(summed.map(({ y }) => y)) }),
+    });
+  });
+
+  test("take every forecast that overlaps, and each channel of a device by its own site", async () => {
+    const { summary, table } = await run({ saveForecasts: true, device: "file", issueEvery: "12h", arms: "static" });
+    const rows = table("forecasts").filter((row) => row.y !== null && row.unique_id.startsWith("Rat"));
+    const errors = sumByStep(rows, "static").map((row) => Math.abs(row.y - row.static));
+    expect(summary.totals.find(({ site }) => site === "Rat").mae).toBeCloseTo(mean(errors), 4);
+  });
+
+  test("are by default of the leading arm alone, and change no digest", async () => {
+    const [usual, none] = [await run({}), await run({ totals: "none" })];
+    expect(usual.summary.totals).toEqual(saved.summary.totals.filter(({ arm }) => arm === "tuned"));
+    expect(none.summary.totals).toBeUndefined();
+    expect([usual.summary.digest, none.summary.digest]).toEqual([saved.summary.digest, saved.summary.digest]);
+  });
 });
