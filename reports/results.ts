@@ -26,7 +26,7 @@ export type DeviceResult = Costs &
     squareMetres: number | null;
     class: string | null;
     meters: number;
-    runs: "naive" | "last-week" | "static" | "adaptive" | "undeployable";
+    runs: "naive" | "last-week" | "static" | "adaptive" | "undeployable" | "yours";
     subset: string | null;
     optimizer: string | null;
     rate: number | null;

@@ -50,6 +50,12 @@ export type Total = { cell?: number; arm: string; site: string | null; meters: n
   "mase" | "coverage" | "intervalScore"
 >;
 
+/** This arm is the user's own forecasts. */
+export const YOURS = "yours";
+
+/** Of the steps that the run scores, the user's forecasts cover `steps`, and `lacked` the rest. They have none for `lackedDevices`. */
+export type Against = { file: string; column: string; steps: number; lacked: number; lackedDevices: number };
+
 /** What became of the updates that rounds asked for. */
 export type Rounds = Record<"rounds" | "asked" | "missed" | "late" | "refused" | "used", number>;
 
@@ -148,6 +154,7 @@ export type Findings = {
   comparisons: Comparison[];
   /** These are of the arms whose forecasts were kept, if any were. */
   totals?: Total[];
+  against?: Against;
   commissioning: Commissioning | null;
   screening: Screening | null;
   tables: Table[];

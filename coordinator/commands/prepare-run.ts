@@ -12,6 +12,7 @@ import type { Readings } from "../execution/tasks/readings.ts";
 import { type Blobs, type Hash, sha256 } from "../execution/tasks/task.ts";
 import { type Fleet, loadFleets } from "../pipeline/fleet/fleet.ts";
 import { writeSurroundingsNotices } from "../pipeline/fleet/surroundings/notices.ts";
+import { loadYourForecasts, type YourForecasts } from "../pipeline/fleet/your-forecasts.ts";
 import type { Scope } from "../pipeline/results/summarize.ts";
 import { expandCells } from "../scenario/cells.ts";
 import { checkConditions } from "../scenario/conditions.ts";
@@ -35,6 +36,7 @@ export type PreparedRun = Asked & {
   engine: ChosenEngine;
   scope: Scope;
   readings: Readings;
+  yours?: YourForecasts[];
   facts: Pick<Summary, "study" | "version" | "fingerprint" | "plugins">;
   /** This changes with any reading, site, holiday or temperature that the run uses, and not with how a file spells them. */
   input: Hash;
@@ -76,12 +78,15 @@ export async function prepareRun(
   for (const fleet of fleets) study.check(fleet);
   const variants = fleets.flatMap((fleet) => study.variants?.(fleet) ?? []);
   for (const text of writeSurroundingsNotices([...fleets, ...variants])) emit({ type: "notice", text });
+  if (scenario.against) emit({ type: "stage", name: "Reading your forecasts", tasks: 0 });
+  const yours = scenario.against ? await loadYourForecasts(scenario.against, fleets) : undefined;
   signal?.throwIfAborted();
   return {
     ...asked,
     engine,
     scope: { fleets, variants, varied: listing.varies ?? [] },
     readings,
+    yours,
     facts: {
       study: name,
       version,

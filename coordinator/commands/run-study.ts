@@ -63,7 +63,11 @@ export async function runStudy(
       try {
         const devices = [...scope.fleets, ...scope.variants].flatMap((fleet) => fleet.devices.map(({ ref }) => ref.id));
         run.tell({ type: "fleet", devices: [...new Set(devices)] });
-        const { findings, exports } = await addFromForecasts(await study.run(scope.fleets, run), scope.fleets, blobs);
+        const { findings, exports } = await addFromForecasts(
+          await study.run(scope.fleets, run),
+          { ...scope, yours: ready.yours },
+          blobs,
+        );
         const measure = (): { seconds: number; peakRssBytes: number } => ({
           seconds: (performance.now() - began) / 1000,
           peakRssBytes: 1024 * process.resourceUsage().maxRSS,

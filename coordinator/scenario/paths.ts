@@ -18,7 +18,7 @@ export function normalize(value: unknown, folder: string, key = ""): unknown {
       ? join(folder, path)
       : path;
   if (key === "files" || key === "plugin") return [value].flat().map(placed);
-  if (key === "metadata" || key === "out") return placed(value);
+  if (key === "metadata" || key === "out" || key === "against") return placed(value);
   if (key === "temperature" || key === "temperatureForecast") return value === "none" ? value : placed(value);
   if (key === "holidays" && (typeof value === "string" || Array.isArray(value)))
     return mapHolidayPaths(`${value}`, placed);

@@ -57,6 +57,7 @@ function checkTogether(scenario: Scenario): void {
   if (from !== undefined && to !== undefined && from >= to) throw new SettingError(["from"], "is later than --to.");
   if (scenario.splits > 1 && scenario.driftStart)
     throw new SettingError(["splits"], "chooses its own drift starts, so leave out --drift-start.");
+  if (scenario.againstColumn && !scenario.against) throw new SettingError(["againstColumn"], "needs --against.");
   if (scenario.listen && !scenario.queue) throw new SettingError(["listen"], "needs --queue.");
   if (scenario.queue && scenario.engine !== "simd")
     throw new SettingError(["queue"], "needs --engine simd, which is what workers run.");

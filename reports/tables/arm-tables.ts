@@ -1,5 +1,5 @@
 import { compact, formatFirmware } from "../../common/format.ts";
-import type { ArmSummary, Row, Summary, Table } from "../summary.ts";
+import { type ArmSummary, type Row, type Summary, type Table, YOURS } from "../summary.ts";
 import { accuracyOf, radioOf } from "./breakdowns.ts";
 import { unitTables } from "./unit-tables.ts";
 
@@ -22,7 +22,10 @@ export function armTables({ setup: { profile, classes }, ...summary }: Summary):
   const table = (name: string, title: string, row: (arm: ArmSummary) => Row): Table => ({
     name,
     title,
-    rows: arms.map((arm) => ({ arm: arm.name, ...row(arm) })),
+    // The user's own forecasts were made on no device.
+    rows: arms
+      .filter((arm) => name === "accuracy" || arm.name !== YOURS)
+      .map((arm) => ({ arm: arm.name, ...row(arm) })),
   });
   const hardware =
     classes.length > 0

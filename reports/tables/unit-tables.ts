@@ -1,5 +1,5 @@
 // These tables are in the meters' own unit, for those who buy power by the forecasts.
-import type { Summary, Table, Total } from "../summary.ts";
+import { type Summary, type Table, type Total, YOURS } from "../summary.ts";
 import { errorsInUnit } from "./breakdowns.ts";
 
 const MOST_SITES = 12;
@@ -18,7 +18,7 @@ function tabulateTotals(totals: Total[], lead: string): Table {
     cvRmsePercent: total.cvRmse,
     nmbePercent: total.nmbe,
   }));
-  const title = `The summed forecast against the summed readings${totals[0]?.cell ? ", in the first cell" : ""}.`;
+  const title = `The summed forecast against the summed readings${totals.some(({ arm }) => arm === YOURS) ? ", where yours has a forecast" : ""}${totals[0]?.cell ? ", in the first cell" : ""}.`;
   return { name: "totals", title: rows.length < totals.length ? `${title} totals.csv has the rest.` : title, rows };
 }
 

@@ -6,6 +6,7 @@ import { version } from "#built";
 import { InputError, quote } from "../../../common/errors.ts";
 import { renameWithRetries } from "../../../common/rename.ts";
 import { printBuildFiles } from "../../../meter-agent/targets/firmware/build-files.ts";
+import { YOURS } from "../../../reports/summary.ts";
 import { hashOfPlugins } from "../../execution/choose-engine.ts";
 import type { Blobs } from "../../execution/tasks/task.ts";
 import { readFinished } from "../../store/documents.ts";
@@ -56,7 +57,9 @@ export async function exportRun(
   const { run: stored, summary } = await readFinished(path);
   if (summary.arms.some((listed) => listed.name === settings.arm && "oracle" in listed && listed.oracle))
     throw new InputError(`--arm ${settings.arm} is an oracle: it chose by the test half, which no device can.`);
-  const names = summary.arms.filter((listed) => "benefit" in listed && !listed.oracle).map(({ name }) => name);
+  const names = summary.arms
+    .filter((listed) => "benefit" in listed && !listed.oracle && listed.name !== YOURS)
+    .map(({ name }) => name);
   if (names.length === 0)
     throw new InputError(`The ${summary.study} study commissions no device, so ${path} has nothing to export.`);
   const arm =
@@ -78,7 +81,13 @@ export async function exportRun(
         ...(stored.scenario.kernels === "native" && { kernels: "auto" }),
       }
     : { engine: "simd", kernels: "wasm", backend: "auto", engineMemory: undefined };
-  const ready = await prepareStoredRun(path, stored, STUDIES, changes, calling);
+  const ready = await prepareStoredRun(
+    path,
+    stored,
+    STUDIES,
+    { ...changes, against: undefined, againstColumn: undefined },
+    calling,
+  );
   const { deployed, skipped, origins } = await findDeployed(path, arm, ready.scope);
   const label = { scored: !final, synthetic: summary.synthetic };
 

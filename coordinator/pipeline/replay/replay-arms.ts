@@ -28,6 +28,8 @@ export type Replayed = {
   varies: Varies;
   results: DeviceResult[];
   streams: Outcomes["stream"][];
+  /** These are the streams that its benefit is against. */
+  statics?: Outcomes["stream"][];
   tallies?: Tally[];
   peakBytes?: number;
   portraits?: DeviceDetail[];
@@ -103,6 +105,7 @@ export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, port
       buildDeviceRow(assignment, arm, streams[index], statics[index].mse),
     ),
     streams,
+    statics,
     tallies,
     naiveErrors: arm === lead ? naiveErrors : undefined,
     peakBytes: assignments.reduce((most, assignment) => Math.max(most, peakBytesOf(assignment, arm)), 0),

@@ -81,7 +81,7 @@ export function buildStream(
     future,
     futureSurroundings,
     keepRanges: (protocol.coverage !== undefined && fleet.scenario.saveForecasts) || undefined,
-    keepForecasts: Boolean(fleet.scenario.saveForecasts) || fleet.scenario.totals === "all",
+    keepForecasts: Boolean(fleet.scenario.saveForecasts || fleet.scenario.against) || fleet.scenario.totals === "all",
   };
 }
 

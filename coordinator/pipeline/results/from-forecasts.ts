@@ -1,9 +1,12 @@
 // This file adds to a study's findings all that is made from the forecasts that its replays kept.
-import type { Findings, Total } from "../../../reports/summary.ts";
+import { compact } from "../../../common/format.ts";
+import { type Findings, type Total, YOURS } from "../../../reports/summary.ts";
 import { toCsv } from "../../../reports/tables/csv.ts";
 import type { Blobs } from "../../execution/tasks/task.ts";
 import type { Fleet } from "../fleet/fleet.ts";
+import type { YourForecasts } from "../fleet/your-forecasts.ts";
 import type { Replayed } from "../replay/replay-arms.ts";
+import { addYours, takeYours } from "./against.ts";
 import { type Export, listForecastFiles } from "./forecast-files.ts";
 import { hasKept, readKept } from "./kept-forecasts.ts";
 import { scoreTotals } from "./totals.ts";
@@ -11,20 +14,31 @@ import { scoreTotals } from "./totals.ts";
 /** `replayed` has each cell's arms, in a study that replays. */
 export type StudyFindings = Findings & { replayed?: Replayed[][] };
 
+type Cell = { fleet: Fleet; arms: Replayed[]; yours?: YourForecasts };
+
+async function scoreCellTotals({ fleet, arms, yours }: Cell, blobs: Blobs): Promise<Total[]> {
+  const kept = arms.filter(hasKept);
+  if (kept.length === 0 || fleet.scenario.totals === "none") return [];
+  return scoreTotals(fleet, compact([...kept.map(({ name }) => name), yours && YOURS]), async (device) => {
+    const { truth, forecasts } = await readKept(fleet, kept, device, blobs);
+    return { truth, forecasts: compact([...forecasts, yours && takeYours({ fleet, yours }, device)]) };
+  });
+}
+
+/** `yours` are the user's own forecasts for each fleet, if there are any. */
 export async function addFromForecasts(
-  { replayed, ...findings }: StudyFindings,
-  fleets: Fleet[],
+  { replayed, ...ofStudy }: StudyFindings,
+  { fleets, yours }: { fleets: Fleet[]; yours?: YourForecasts[] },
   blobs: Blobs,
 ): Promise<{ findings: Findings; exports: Export[] }> {
-  if (!replayed) return { findings, exports: [] };
+  if (!replayed) return { findings: ofStudy, exports: [] };
+  const cells = fleets.map((fleet, at) => ({ fleet, arms: replayed[at] }));
+  const withYours = yours && cells.map((cell, at) => ({ ...cell, yours: yours[at] }));
+  const findings = withYours ? await addYours(ofStudy, withYours, blobs) : ofStudy;
   const totals: Total[] = [];
-  for (const [cell, fleet] of fleets.entries()) {
-    const arms = replayed[cell].filter(hasKept);
-    if (arms.length === 0 || fleet.scenario.totals === "none") continue;
-    const names = arms.map(({ name }) => name);
-    const ofCell = await scoreTotals(fleet, names, (device) => readKept(fleet, arms, device, blobs));
-    totals.push(...ofCell.map((total) => (fleets.length > 1 ? { cell: cell + 1, ...total } : total)));
-  }
+  for (const [at, cell] of (withYours ?? cells).entries())
+    for (const total of await scoreCellTotals(cell, blobs))
+      totals.push(cells.length > 1 ? { cell: at + 1, ...total } : total);
   const exports = listForecastFiles(fleets, replayed, blobs);
   if (totals.length === 0) return { findings, exports };
   exports.push({ name: "totals.csv", content: () => toCsv({ name: "totals", rows: totals }) });

@@ -14,7 +14,12 @@ export function hasKept({ streams }: Replayed): boolean {
   return streams.every(({ forecasts }) => forecasts);
 }
 
-export async function readKept(fleet: Fleet, arms: Replayed[], device: number, blobs: Blobs): Promise<Kept> {
+export async function readKept(
+  fleet: Fleet,
+  arms: Pick<Replayed, "streams">[],
+  device: number,
+  blobs: Blobs,
+): Promise<Kept> {
   const { ref, future } = fleet.devices[device];
   const forecasts = await Promise.all(
     arms.map(async ({ streams }) => decodeReadings(await blobs.get(streams[device].forecasts!), 1)[0]),

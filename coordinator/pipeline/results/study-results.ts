@@ -37,6 +37,11 @@ function countCodes(fleets: Fleet[]): number {
   return sum([...tables].flatMap((counts) => [...counts.values()]));
 }
 
+/** Every interval draws the same resamples, so none depends on which others were asked for. */
+export function startResampling({ scenario }: Fleet): () => number {
+  return randomStream(scenario.seed, "fleet", "bootstrap");
+}
+
 export class StudyResults<Cell extends Measured = Measured> {
   readonly cells: Cell[];
   /** In the order that the study first measured them. */
@@ -164,8 +169,7 @@ export class StudyResults<Cell extends Measured = Measured> {
     );
   }
 
-  /** Every interval draws the same resamples, so none depends on which others were asked for. */
   #resampling(): () => number {
-    return randomStream(this.#fleets[0].scenario.seed, "fleet", "bootstrap");
+    return startResampling(this.#fleets[0]);
   }
 }

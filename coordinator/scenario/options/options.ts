@@ -8,7 +8,7 @@ import { MEMORY_OPTIONS } from "./memory-options.ts";
 import type { Group, Option } from "./option.ts";
 import { RUNNING_OPTIONS } from "./running-options.ts";
 import { parseCoverage, parseDriftStart, parseEnergy, parseIssueTime, parseProfile } from "./units.ts";
-import { bytes, listOf, oneOf, orAuto, positive, schedule, span, whole } from "./value-types.ts";
+import { bytes, listOf, oneOf, orAuto, positive, schedule, span, text, whole } from "./value-types.ts";
 
 export const USUAL_ARMS = ["naive", "static", "shared", "pooled", "tuned", "guarded", "weekly"] as const;
 const ARMS = [...USUAL_ARMS, "last-week", "federated"] as const;
@@ -207,6 +207,19 @@ export function optionTable() {
       ...listOf("names", oneOf(ARMS)),
       fallback: USUAL_ARMS.join(),
       only: ["run"],
+    },
+    against: {
+      group: "Experiment",
+      about: "your own forecasts, in the layout of forecasts.csv, to score as the arm yours",
+      ...text,
+      placeholder: "file",
+      only: ["run", "recommend"],
+    },
+    againstColumn: {
+      group: "Experiment",
+      about: "the column that holds them (default: the only one, or else yours, forecast, yhat, recommended or tuned)",
+      ...text,
+      only: ["run", "recommend"],
     },
     rates: {
       group: "Experiment",

@@ -56,7 +56,9 @@ function withLateMidnights(clocks: ClockEntry[], sheets: Sheet[]): ClockEntry[] 
     }
     return true;
   }
-  return [-1, 1].some(endDays) ? clocks.map((entry) => (entry.clock === 0 ? { ...entry, clock: DAY } : entry)) : clocks;
+  return sheets.length > 0 && [-1, 1].some(endDays)
+    ? clocks.map((entry) => (entry.clock === 0 ? { ...entry, clock: DAY } : entry))
+    : clocks;
 }
 
 /** Returns a place in `ORDERS`. */

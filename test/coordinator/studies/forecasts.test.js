@@ -2,8 +2,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { asyncBufferFromFile, parquetReadObjects } from "hyparquet";
+import Papa from "papaparse";
 import { beforeAll, describe, expect, test } from "vitest";
 import { csvOf, meter, scratch } from "../../support/meters.js";
+import { HOUR } from "../../support/numbers.js";
 import { armOf, runIn } from "../../support/runs.js";
 
 const { path, write } = scratch();
@@ -103,5 +105,92 @@ describe("totals", () => {
     expect(usual.summary.totals).toEqual(saved.summary.totals.filter(({ arm }) => arm === "tuned"));
     expect(none.summary.totals).toBeUndefined();
     expect([usual.summary.digest, none.summary.digest]).toEqual([saved.summary.digest, saved.summary.digest]);
+  });
+});
+
+describe("--against", () => {
+  const fileOf = (rows, options) => write(Papa.unparse(rows, options));
+  const asYours = ({ unique_id, ds, cutoff, naive }) => ({ unique_id, ds, cutoff, mine: naive });
+  const shift = (text, hours) => new Date(Date.parse(`${text}Z`) + hours * HOUR).toISOString().slice(0, 19);
+  const against = (file, more) => run({ against: file, arms: "tuned", ...more });
+  const scoreOf = ({ mse, mae, rmse, mase, peakError, peakHours, benefit }) =>
+    near({ mse, mae, rmse, mase, peakError, peakHours, median: benefit.median });
+  function expectScore(result, expected) {
+    const yours = armOf(result, "yours");
+    expect({ ...yours, median: yours.benefit.median }).toMatchObject(scoreOf(expected));
+    expect(result.summary.against.lacked).toBe(0);
+  }
+
+  test.each(["csv", "parquet"])("gives a run's own forecasts.%s the run's own score", async (format) => {
+    const result = await against(join(saved.summary.folder, `forecasts.${format}`));
+    expectScore(result, armOf(saved, "tuned"));
+    expect(result.summary.answer).toContain("tuned gained a median 0.0%");
+    expect(result.summary.totals.find(({ arm }) => arm === "yours").mae).toBeCloseTo(saved.summary.totals[2].mae, 4);
+  });
+
+  test("gives them that score with overlaps, a lead, a zone, and several meters on a device", async () => {
+    const utc = write(csvOf(METERS).replaceAll(/:00:00,/g, ":00:00Z,"));
+    const timing = { files: [utc], issueEvery: "8h", lead: "3h", timezone: "Asia/Tokyo", device: "file" };
+    const own = await run({ ...timing, saveForecasts: true });
+    const file = join(own.summary.folder, "forecasts.csv");
+    expectScore(await against(file, { ...timing, againstColumn: "naive" }), armOf(own, "naive"));
+  });
+
+  test("takes day-first times, decimal commas, any order of rows, and an earlier cutoff", async () => {
+    const dayFirst = (text) => text.replace(/(\d+)-(\d+)-(\d+).(\d+:\d+):00/, "$3/$2/$1 $4");
+    const rows = forecasts.toReversed().map(({ unique_id, ds, cutoff, naive }) => ({
+      meter: unique_id,
+      Timestamp: dayFirst(ds),
+      cutoff: dayFirst(shift(cutoff, -12)),
+      kWh: `${naive}`.replace(".", ","),
+    }));
+    expectScore(await against(fileOf(rows, { delimiter: ";" })), armOf(saved, "naive"));
+  });
+
+  test("takes local times through the hour that repeats", async () => {
+    const start = Date.UTC(2021, 8, 10);
+    const files = [write(csvOf(METERS, { start }).replaceAll(/:00:00,/g, ":00:00Z,"))];
+    const zoned = { files, timezone: "Europe/Brussels" };
+    const own = await run({ ...zoned, saveForecasts: true });
+    const local = (text) => new Date(text).toLocaleString("sv", { timeZone: zoned.timezone });
+    const rows = own.table("forecasts").map((row) => asYours({ ...row, ds: local(row.ds), cutoff: local(row.cutoff) }));
+    expect(rows.filter(({ ds }) => ds === "2021-10-31 02:00:00")).toHaveLength(6);
+    expectScore(await against(fileOf(rows), zoned), armOf(own, "naive"));
+  });
+
+  test("counts the steps that it lacks, and scores every arm on the rest", async () => {
+    const isGiven = (row) => row.unique_id !== "Fox_office_C" && row.ds < "2021-02-20";
+    const result = await against(fileOf(forecasts.filter(isGiven).map(asYours)));
+    const common = scored.filter(isGiven);
+    const counts = { steps: common.length, lacked: scored.length - common.length, lackedDevices: 1 };
+    expect(result.summary.against).toMatchObject(counts);
+    expect(result.summary.answer).toContain(`lacked ${counts.lacked} of the ${scored.length} steps`);
+    expect(armOf(result, "yours")).toMatchObject({ devices: 2, ...near(meanErrorsOf(common, "naive")) });
+    expect(result.table("against")[1].mae).toBeCloseTo(meanErrorsOf(common, "tuned").mae, 4);
+    expect(armOf(result, "tuned")).toEqual(armOf(saved, "tuned"));
+  });
+
+  test("says when nothing shows its cutoffs", async () => {
+    const { summary } = await against(fileOf(forecasts.map(asYours).map(({ cutoff, ...row }) => row)));
+    expect(summary.answer).toContain("has no column cutoff");
+  });
+
+  test.each([
+    [
+      "line 7: the forecast of 2021-01-31 05:00 has the cutoff 2021-01-31 00:00",
+      (row, at) => (at === 5 ? { ...row, cutoff: shift(row.cutoff, 1) } : row),
+    ],
+    ["falls between two steps", (row) => ({ ...row, ds: shift(row.ds, 0.25) })],
+    ["no forecast for any meter", (row) => ({ ...row, unique_id: "other" })],
+    ["no forecast of any step", (row) => ({ ...row, ds: shift(row.ds, -2400) })],
+    ["mostly differs from the run's readings", (row, at) => ({ ...row, y: forecasts[at + 1]?.y })],
+    ["another forecast of", (row, at) => (at === 1 ? { ...row, ds: forecasts[0].ds } : row)],
+    ["--against-column", (row) => ({ ...row, other: 1 })],
+    ['"soon" is not a time', (row) => ({ ...row, ds: "soon" })],
+    ['"high" is not a number', (row) => ({ ...row, mine: "high" })],
+    ["may be a decimal one", (row) => ({ ...row, mine: "1,250" })],
+    ["has no column unique_id", ({ unique_id, ...row }) => row],
+  ])("refuses a file, and says: %s", async (cause, change) => {
+    await expect(against(fileOf(forecasts.map(asYours).map(change)))).rejects.toThrow(cause);
   });
 });
