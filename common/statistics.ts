@@ -52,19 +52,23 @@ function resampledMedian(sorted: Float64Array, clusters: Int32Array, draws: Int3
   return (lower + sorted[at]) / 2;
 }
 
+/** This says where a value is from. */
+export type Source = { device: string; site: string | null };
+
 /**
- * Returns the median with a 95% percentile bootstrap interval. Devices of one site share weather and schedules, so
- * whole sites are resampled where there are enough, and else whole devices. `sources` say where each value is from.
+ * Names the independent cluster of each value, or returns undefined if there are too few devices. Devices of one site
+ * share weather and schedules, so clusters are whole sites where there are enough, and else whole devices.
  */
-export function estimateMedian(
-  values: number[],
-  sources: { device: string; site: string | null }[],
-  random: () => number,
-): Estimate {
-  if (new Set(sources.map(({ device }) => device)).size < FEWEST_DEVICES)
-    return { median: median(values), low: null, high: null };
+export function nameClusters(sources: Source[]): string[] | undefined {
+  if (new Set(sources.map(({ device }) => device)).size < FEWEST_DEVICES) return undefined;
   const bySite = new Set(sources.flatMap(({ site }) => site ?? [])).size >= FEWEST_SITES;
-  const names = sources.map(({ device, site }) => (bySite && site !== null ? `site ${site}` : `device ${device}`));
+  return sources.map(({ device, site }) => (bySite && site !== null ? `site ${site}` : `device ${device}`));
+}
+
+/** Returns the median with a 95% percentile bootstrap interval, which resamples whole clusters. */
+export function estimateMedian(values: number[], sources: Source[], random: () => number): Estimate {
+  const names = nameClusters(sources);
+  if (!names) return { median: median(values), low: null, high: null };
   const numbers = new Map([...new Set(names)].map((name, number) => [name, number]));
   const order = values.map((_, index) => index).sort((a, b) => values[a] - values[b]);
   const sorted = Float64Array.from(order, (index) => values[index]);

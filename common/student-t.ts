@@ -3,5 +3,6 @@
 import { createRequire } from "node:module";
 
 export const studentt = {
+  cdf: (value: number, freedom: number): number => createRequire(import.meta.url)("jstat").studentt.cdf(value, freedom),
   inv: (share: number, freedom: number): number => createRequire(import.meta.url)("jstat").studentt.inv(share, freedom),
 };

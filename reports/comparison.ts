@@ -1,14 +1,15 @@
 // This file compares two runs, meter by meter.
 
 import { compact, countOf, tenths } from "../common/format.ts";
-import { type Estimate, estimateMedian, mean } from "../common/statistics.ts";
+import { addHolm, testSigns } from "../common/significance.ts";
+import { type Estimate, estimateMedian, mean, type Source } from "../common/statistics.ts";
 import { ERROR, type Figure } from "./charts/figure.ts";
 import { siteSpread, spreadFigure, summarizeSpread } from "./charts/fleet-figures.ts";
 import { opening } from "./opening.ts";
 import { haveSameReadings, type Pair, type PairedRun, pairMeters } from "./pairing.ts";
 import { armLabel, certainty } from "./phrases.ts";
 import { type Recipe, type Report, reproduction } from "./report.ts";
-import { HARM_PERCENT } from "./results.ts";
+import { HARM_PERCENT, TIE_POINTS } from "./results.ts";
 import type { Setup, Summary, Table } from "./summary.ts";
 import { intervalOf } from "./tables/breakdowns.ts";
 
@@ -51,10 +52,12 @@ export function compare(
   );
   const [pairs] = groups;
   if (pairs.length === 0) return undefined;
+  const listSources = (armPairs: Pair[]): Source[] =>
+    armPairs.map(({ meter, site }) => ({ device: meter, site: site as string | null }));
   const estimateCut = (armPairs: Pair[]): Estimate =>
     estimateMedian(
       armPairs.map(({ benefit }) => benefit),
-      armPairs.map(({ meter, site }) => ({ device: meter, site: site as string | null })),
+      listSources(armPairs),
       resampling(),
     );
   const rows = groups
@@ -67,6 +70,11 @@ export function compare(
       ...intervalOf("benefit", estimateCut(armPairs)),
       better: armPairs.filter(({ benefit }) => benefit > -HARM_PERCENT).length,
       worse: armPairs.filter(({ benefit }) => benefit < HARM_PERCENT).length,
+      p: testSigns(
+        armPairs.map(({ benefit }) => benefit),
+        listSources(armPairs),
+        TIE_POINTS,
+      ),
     }));
   const cut = estimateCut(pairs);
   const unlike = Object.keys(UNLIKE).filter((name) => listDistinct(a.summary, name) !== listDistinct(b.summary, name));
@@ -101,7 +109,7 @@ export function compare(
     arms: {
       name: "comparison",
       title: "Benefit is the median cut in a meter's error from A to B. Both errors are in A's unit.",
-      rows,
+      rows: addHolm(rows),
     },
     meters: groups.flat(),
   };

@@ -1,6 +1,7 @@
 // From each device's results to the fleet's. A device has one result for each seed, split and setting that it is run in.
 
-import type { Estimate } from "../common/statistics.ts";
+import { testSigns } from "../common/significance.ts";
+import type { Estimate, Source } from "../common/statistics.ts";
 import { estimateMedian, groupBy, mean, median, sum } from "../common/statistics.ts";
 import type { ArmSummary, Comparison, Costs, Measures, Screening } from "./summary.ts";
 
@@ -71,13 +72,18 @@ function deviceOf({ data, device }: DeviceResult): string {
   return `${data}\n${device}`;
 }
 
+function listSources(results: DeviceResult[]): Source[] {
+  return results.map((result) => ({ device: deviceOf(result), site: result.site }));
+}
+
+/** Gives the p-value of paired differences in points, which have one entry for each of `results`. */
+export function testOver(results: DeviceResult[], differences: number[]): number | null {
+  return testSigns(differences, listSources(results), TIE_POINTS);
+}
+
 /** `values` have one entry for each of `results`. */
 export function estimateOver(results: DeviceResult[], values: number[], random: () => number): Estimate {
-  return estimateMedian(
-    values,
-    results.map((result) => ({ device: deviceOf(result), site: result.site })),
-    random,
-  );
+  return estimateMedian(values, listSources(results), random);
 }
 
 /** A device that is run several times counts for the share of its results that pass. */
@@ -99,6 +105,7 @@ export function compareArms(
     arm: results[0].arm,
     against: other[0].arm,
     difference: estimateOver(results, differences, resampling()),
+    p: testOver(results, differences),
     differing: countDevices(results, differs),
     whereDifferent:
       differing.length > 0

@@ -108,6 +108,9 @@ export type Comparison = {
   difference: Estimate;
   differing: number;
   whereDifferent: Estimate | null;
+  /** This is from a paired sign test, and `holmP` allows for all of the summary's comparisons. A run of 0.2.0 has neither. */
+  p?: number | null;
+  holmP?: number | null;
 };
 
 export type Commissioning = {

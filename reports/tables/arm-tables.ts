@@ -1,6 +1,6 @@
 import { compact, formatFirmware } from "../../common/format.ts";
 import { type ArmSummary, type Row, type Summary, type Table, YOURS } from "../summary.ts";
-import { accuracyOf, radioOf } from "./breakdowns.ts";
+import { accuracyOf, intervalOf, radioOf } from "./breakdowns.ts";
 import { unitTables } from "./unit-tables.ts";
 
 /** Tabulates how well each arm's ranges held the readings, if it had any. */
@@ -14,6 +14,19 @@ function rangeTables(summary: Pick<Summary, "arms">): Table[] {
       rows: arms.map(({ name, coverage, intervalScore }) => ({ arm: name, coveragePercent: coverage, intervalScore })),
     },
   ].filter(({ rows }) => rows.length > 0);
+}
+
+export function comparisonTables({ comparisons }: Pick<Summary, "comparisons">): Table[] {
+  const rows = comparisons.map(({ arm, against, differing, whereDifferent, p = null, holmP = null }) => ({
+    arm,
+    against,
+    differing,
+    ...intervalOf("aheadPoints", whereDifferent),
+    p,
+    holmP,
+  }));
+  const title = `The median lead in benefit, on the devices where two arms differ. The p-value is a paired sign test's, and Holm's allows for all the rows.`;
+  return rows.length > 0 ? [{ name: "comparisons", title, rows }] : [];
 }
 
 /** Tabulates every measure of every arm. */
@@ -70,5 +83,6 @@ export function armTables({ setup: { profile, classes }, ...summary }: Summary):
     })),
     arms.some(({ bytesUp, bytesDown }) => bytesUp + bytesDown > 0) &&
       table("radio", `One device's radio, commissioning included. Its energy is modelled, ${radio}.`, radioOf),
+    ...comparisonTables(summary),
   ]);
 }

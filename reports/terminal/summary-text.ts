@@ -2,8 +2,8 @@
 
 import { countOf, printable } from "../../common/format.ts";
 import { footnotes, opening } from "../opening.ts";
-import type { Summary } from "../summary.ts";
-import { armTables } from "../tables/arm-tables.ts";
+import type { Summary, Table } from "../summary.ts";
+import { armTables, comparisonTables } from "../tables/arm-tables.ts";
 import { unitTables } from "../tables/unit-tables.ts";
 import { renderTable, wrap } from "./text-table.ts";
 
@@ -17,6 +17,15 @@ function exclusions({ excluded }: Summary): string[] {
   ];
 }
 
+function listTables(summary: Summary, everyMeasure: boolean): Table[] {
+  if (everyMeasure) return [...armTables(summary), ...summary.tables];
+  return [
+    ...summary.tables,
+    ...(summary.comparisons.length > 1 ? comparisonTables(summary) : []),
+    ...(summary.totals ? unitTables(summary) : []),
+  ];
+}
+
 /** `everyMeasure` shows the arms in full, before the summary's own tables. */
 export function renderSummary(summary: Summary, everyMeasure = summary.study === "run"): string {
   const { timing } = summary;
@@ -27,11 +36,7 @@ export function renderSummary(summary: Summary, everyMeasure = summary.study ===
     [
       opening(summary).map(wrap).join("\n"),
       wrap(summary.answer),
-      ...[
-        ...(everyMeasure ? armTables(summary) : []),
-        ...summary.tables,
-        ...(!everyMeasure && summary.totals ? unitTables(summary) : []),
-      ]
+      ...listTables(summary, everyMeasure)
         .filter(({ rows }) => rows.length > 0)
         .map(renderTable),
       [

@@ -2,6 +2,7 @@
 
 import { quote } from "../../../common/errors.ts";
 import { compact, countOf, fewDigits, tenths } from "../../../common/format.ts";
+import { addHolm } from "../../../common/significance.ts";
 import { mean, sum } from "../../../common/statistics.ts";
 import { issueStride } from "../../../meter-agent/device/windows.ts";
 import { certainty } from "../../../reports/phrases.ts";
@@ -13,6 +14,7 @@ import {
   summarizeArm,
   summarizeMeasures,
   TIE_POINTS,
+  testOver,
 } from "../../../reports/results.ts";
 import { type Against, type Costs, type Findings, YOURS } from "../../../reports/summary.ts";
 import { cellsTable, errorsInUnit, intervalOf } from "../../../reports/tables/breakdowns.ts";
@@ -165,6 +167,7 @@ export async function addYours(findings: Findings, cells: CellWithYours[], blobs
       ...errorsInUnit(summarizeMeasures(accuracies)),
       ...intervalOf("benefit", cut),
       better,
+      p: testOver(rows, cuts),
     };
     return { name, cut, better, row };
   });
@@ -192,7 +195,7 @@ export async function addYours(findings: Findings, cells: CellWithYours[], blobs
         name: "against",
         title:
           "On the steps that your forecasts cover. Benefit is the median cut in a device's squared error against yours.",
-        rows: [{ arm: YOURS, error: arm.mse, ...errorsInUnit(arm) }, ...beside.map(({ row }) => row)],
+        rows: [{ arm: YOURS, error: arm.mse, ...errorsInUnit(arm) }, ...addHolm(beside.map(({ row }) => row))],
       },
     ],
     records: findings.records.map(({ name, rows: kept }) => ({

@@ -1,5 +1,6 @@
 // What a study measured in all of its cells, pooled by arm, and the findings that every study draws from that.
 import { randomStream } from "../../../common/random.ts";
+import { addHolm } from "../../../common/significance.ts";
 import type { Estimate } from "../../../common/statistics.ts";
 import { groupBy, mean, sum } from "../../../common/statistics.ts";
 import { buildHeadline, naiveAhead } from "../../../reports/phrases.ts";
@@ -135,7 +136,7 @@ export class StudyResults<Cell extends Measured = Measured> {
         ...writeNotes(this.#fleets, devices, this.arms, scope),
       ],
       arms: this.arms,
-      comparisons,
+      comparisons: addHolm(comparisons),
       commissioning: summarizeCommissioning(
         devices,
         this.cells.flatMap(({ arms }) => arms.map(({ peakBytes = 0 }) => peakBytes)),
