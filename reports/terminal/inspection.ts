@@ -1,6 +1,6 @@
 // This file writes the output of `data inspect`. docs/data.md explains each field.
 import { countOf, printable } from "../../common/format.ts";
-import { renderTable, wrap } from "./text-table.ts";
+import { chooseStyle } from "./text-table.ts";
 
 type Counts =
   "intervalMinutes" | "readings" | "missing" | "gaps" | "longestGap" | "stuck" | "stuckRuns" | "spikes" | "total";
@@ -16,7 +16,8 @@ export type Inspection = {
 
 const MOST_FILES_SHOWN = 10;
 
-export function renderInspection({ synthetic, files, meters, refusal }: Inspection): string {
+export function renderInspection({ synthetic, files, meters, refusal }: Inspection, markdown?: boolean): string {
+  const { wrap, renderTable } = chooseStyle(markdown);
   const known = (field: "site" | "use"): boolean => meters.some((meter) => meter[field] !== null);
   const rows = meters.map(({ id, site, use, start, end, intervalMinutes, squareMetres, excluded, ...counts }) => ({
     meter: id,

@@ -5,7 +5,7 @@ import { footnotes, opening } from "../opening.ts";
 import type { Summary, Table } from "../summary.ts";
 import { armTables, comparisonTables } from "../tables/arm-tables.ts";
 import { unitTables } from "../tables/unit-tables.ts";
-import { renderTable, wrap } from "./text-table.ts";
+import { chooseStyle } from "./text-table.ts";
 
 const MOST_EXCLUSIONS_SHOWN = 10;
 
@@ -27,7 +27,8 @@ function listTables(summary: Summary, everyMeasure: boolean): Table[] {
 }
 
 /** `everyMeasure` shows the arms in full, before the summary's own tables. */
-export function renderSummary(summary: Summary, everyMeasure = summary.study === "run"): string {
+export function renderSummary(summary: Summary, everyMeasure = summary.study === "run", markdown = false): string {
+  const { wrap, renderTable } = chooseStyle(markdown);
   const { timing } = summary;
   const cached = timing.cachedWarmups > 0 ? `, with ${countOf(timing.cachedWarmups, "warmup")} from the cache` : "";
   const resumed =
@@ -41,7 +42,7 @@ export function renderSummary(summary: Summary, everyMeasure = summary.study ===
         .map(renderTable),
       [
         ...[...footnotes(summary), ...exclusions(summary)].map(wrap),
-        `Done in ${timing.seconds.toFixed(1)} s${cached}${resumed}. Results are in ${summary.folder}`,
+        `Done in ${timing.seconds.toFixed(1)} s${cached}${resumed}. Results are in ${markdown ? wrap(summary.folder) : summary.folder}`,
       ].join("\n"),
     ].join("\n\n"),
   );

@@ -2,6 +2,7 @@ import TextTable from "cli-table3";
 import { printable } from "../../common/format.ts";
 import type { Table } from "../summary.ts";
 import { chooseColumns } from "../tables/columns.ts";
+import { escapeMarkdown, renderMarkdownTable } from "../tables/markdown.ts";
 
 const WIDTH = 110;
 const BORDERS =
@@ -21,4 +22,11 @@ export function renderTable(table: Table): string {
   });
   text.push(...table.rows.map((row) => columns.map(({ cell }) => printable(cell(row)))));
   return `${wrap(table.title)}\n${text.toString()}`;
+}
+
+/** A style writes a paragraph, and a table. */
+export type Style = { wrap(text: string): string; renderTable(table: Table): string };
+
+export function chooseStyle(markdown?: boolean): Style {
+  return markdown ? { wrap: escapeMarkdown, renderTable: renderMarkdownTable } : { wrap, renderTable };
 }

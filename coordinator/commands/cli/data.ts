@@ -12,7 +12,7 @@ import { watched } from "./watching.ts";
 
 export async function inspectCommand(written: Written): Promise<void> {
   const inspection = await inspect(written);
-  await print(written.json, inspection, () => renderInspection(inspection));
+  await print(written.json, inspection, () => renderInspection(inspection, written.markdown));
 }
 
 export async function convertCommand(written: Written): Promise<void> {

@@ -3,7 +3,7 @@
 import { Command } from "commander";
 import { version } from "#built";
 import { CHIPS, USUAL_CHIP } from "../../../simulator/costs/chips.ts";
-import { ADMISSION_OPTIONS, unusedBy } from "../../scenario/options/options.ts";
+import { ADMISSION_OPTIONS, SWITCHES, unusedBy } from "../../scenario/options/options.ts";
 import type { Written } from "../../scenario/scenario.ts";
 import { STUDIES } from "../../studies/catalogue.ts";
 import { reportError, sanitize } from "./errors.ts";
@@ -18,6 +18,8 @@ const PLUGIN = [
   "a module of your own models, optimizers, schedules or strategies; may be repeated",
   (path: string, paths: string[] = []): string[] => [...paths, path],
 ] as const;
+
+const MARKDOWN = ["--markdown", SWITCHES.markdown.about] as const;
 
 function withFiles(files: string[], flags: Written): Written {
   return files.length > 0 ? { files, ...flags } : flags;
@@ -53,7 +55,9 @@ for (const [name, listing] of Object.entries(STUDIES)) {
   addFlags(command, (option) => !unused.includes(option), listing.fallbacks);
 }
 
-addFlags(program.command("resume"), (name) => ["workers", "kernels", "queue", "listen", "json", "live"].includes(name))
+addFlags(program.command("resume"), (name) =>
+  ["workers", "kernels", "queue", "listen", "json", "markdown", "live"].includes(name),
+)
   .description("finish a run or study that was stopped, doing only what is left")
   .argument("<folder>", "the run's folder")
   .action(async (path, flags) => (await import("./run.ts")).resumeCommand(path, flags));
@@ -65,6 +69,7 @@ program
   .option("--arm <names>", "the arm to compare, or one for each run, as in static,tuned (default: each run's main arm)")
   .option("--out <file>", "a new file to write (default: the run's report.html, or A-vs-B.html)")
   .option("--json", "print the comparison as JSON")
+  .option(...MARKDOWN)
   .action(async (folder, other, flags) => (await import("./report.ts")).reportCommand(folder, other, flags));
 addFlags(program.command("export"), (name) => name === "workers")
   .description("write each device's weights, settings, memory map and test vectors")
@@ -79,6 +84,7 @@ addFlags(program.command("measure"), (name) => name === "workers")
   .argument("<export>", "the folder that export wrote")
   .option("--profile <chip>", `${Object.keys(CHIPS).join(", ")} (default: ${USUAL_CHIP})`)
   .option("--json", "print the counts as JSON")
+  .option(...MARKDOWN)
   .action(async (folder, flags) => (await import("./measure.ts")).measureCommand(folder, flags));
 addFlags(program.command("worker"), (name) => name === "workers" || name === "kernels")
   .description("do the jobs of runs that were given --queue, until stopped")
@@ -90,14 +96,15 @@ program
   .description("list past runs")
   .argument("[folder]", "where they are kept", "runs")
   .option("--json", "print the list as JSON")
-  .action(async (path, { json }) => (await import("./runs.ts")).runsCommand(path, json));
+  .option(...MARKDOWN)
+  .action(async (path, flags) => (await import("./runs.ts")).runsCommand(path, flags));
 
 const data = program.command("data").description("inspect, convert, fetch or generate readings");
 const isOfFiles = (name: string, group?: string): boolean =>
   group === "Data" && !["filled", "device", "target", "holidays", "temperature", "temperatureForecast"].includes(name);
 const NATIVE = { interval: "native" };
 const isOfInspect = (name: string, group?: string): boolean =>
-  isOfFiles(name, group) || [...ADMISSION_OPTIONS, "json"].includes(name);
+  isOfFiles(name, group) || [...ADMISSION_OPTIONS, "json", "markdown"].includes(name);
 const OUT = [
   "--out <file>",
   "where to write; never overwritten, and gzipped if it ends in .gz (default: standard output)",

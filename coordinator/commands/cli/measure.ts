@@ -1,12 +1,13 @@
 import { Failure } from "../../../common/errors.ts";
 import { countOf } from "../../../common/format.ts";
-import { renderTable } from "../../../reports/terminal/text-table.ts";
+import { chooseStyle } from "../../../reports/terminal/text-table.ts";
 import { CHIPS, CORES } from "../../../simulator/costs/chips.ts";
 import { type Measurement, type MeasureSettings, measureExport } from "../measure/measure.ts";
-import { print } from "./output.ts";
+import { type Printing, print } from "./output.ts";
 import { watched } from "./watching.ts";
 
-function renderMeasurement({ profile, devices, skipped }: Measurement): string {
+function renderMeasurement({ profile, devices, skipped }: Measurement, markdown?: boolean): string {
+  const { renderTable } = chooseStyle(markdown);
   const { core, megahertz } = CHIPS[profile];
   const { name, cyclesPerInstruction } = CORES[core];
   const title = `On an emulated ${name}, as in ${profile}. Latency assumes ${cyclesPerInstruction} cycles an instruction at ${megahertz} MHz. No board was measured.`;
@@ -31,10 +32,10 @@ function renderMeasurement({ profile, devices, skipped }: Measurement): string {
 
 export async function measureCommand(
   path: string,
-  { json, ...settings }: MeasureSettings & { json?: boolean },
+  { json, markdown, ...settings }: MeasureSettings & Printing,
 ): Promise<void> {
   const measurement = await watched((watching) => measureExport(path, settings, watching));
-  await print(json, measurement, () => renderMeasurement(measurement));
+  await print(json, measurement, () => renderMeasurement(measurement, markdown));
   const failed = measurement.devices.filter(({ passed }) => !passed).length;
   if (failed > 0) throw new Failure(`The self-test failed on ${countOf(failed, "device")}.`);
 }

@@ -28,6 +28,8 @@ export async function write(text: string): Promise<void> {
   }
 }
 
+export type Printing = { json?: boolean; markdown?: boolean };
+
 /** Prints the result as JSON if that was asked for, and else as `render` describes it. */
 export function print(json: boolean | undefined, result: object, render: () => string): Promise<void> {
   return write(`${json ? JSON.stringify(result, null, 2) : printable(render())}\n`);

@@ -1,9 +1,10 @@
 import { rounded } from "../../../common/format.ts";
-import { renderTable } from "../../../reports/terminal/text-table.ts";
+import { chooseStyle } from "../../../reports/terminal/text-table.ts";
 import { listRuns } from "../../store/listing.ts";
-import { print } from "./output.ts";
+import { type Printing, print } from "./output.ts";
 
-export async function runsCommand(path: string, json: boolean | undefined): Promise<void> {
+export async function runsCommand(path: string, { json, markdown }: Printing): Promise<void> {
+  const { renderTable } = chooseStyle(markdown);
   const runs = await listRuns(path);
   const rows = runs.map(({ folder, startedAt, study, data, status, devices, seconds }) => ({
     folder,

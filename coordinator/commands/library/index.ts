@@ -24,7 +24,7 @@ export type { Exported, LiveAgent, LiveEvent, Measurement, Series, Summary };
 export { InputError };
 
 /** The command line's options, in camel case and with the same values. `series` stands in for `files`. */
-export type Settings = Omit<Written, "json"> & { series?: Series };
+export type Settings = Omit<Written, "json" | "markdown"> & { series?: Series };
 
 export type Watching = { onEvent?: (event: LiveEvent) => void; signal?: AbortSignal };
 

@@ -272,6 +272,7 @@ export const SWITCHES = {
   noReport: { about: "write no report.html, which holds two weeks of each meter's readings" },
   noCache: { about: "share no work with other runs" },
   json: { about: "print only the summary, as JSON" },
+  markdown: { about: "print every table, as Markdown" },
 } satisfies Record<string, Pick<Option<unknown>, "about" | "only">>;
 
 /** A study declares in this form the settings that it does not take. */
