@@ -164,7 +164,7 @@ export async function addYours(findings: Findings, cells: CellWithYours[], blobs
     const row = {
       arm: name,
       error,
-      ...errorsInUnit(summarizeMeasures(accuracies)),
+      ...errorsInUnit(summarizeMeasures(accuracies.map(measuresOf))),
       ...intervalOf("benefit", cut),
       better,
       p: testOver(rows, cuts),
