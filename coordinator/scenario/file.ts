@@ -41,7 +41,8 @@ export async function readScenarioFile(path: string): Promise<ScenarioFile> {
 
   let written: Written;
   try {
-    written = normalize(document.toJS(), dirname(path)) as Written;
+    const { $schema, ...settings } = document.toJS();
+    written = normalize(settings, dirname(path)) as Written;
   } catch (error) {
     throw new InputError(`${path}: ${(error as Error).message}. Put quotes round a value that starts with *.`);
   }

@@ -46,9 +46,14 @@ const someShare: ValueType<number> = {
   parse: (written) => share.parse(written) || undefined,
 };
 
-function buildSchema(): z.ZodType<Record<string, unknown>> {
+export type Setting = ValueType<unknown> & Partial<Pick<Option<unknown>, "about" | "fallback">>;
+
+/** `makeField` gives the schema of one setting's value. */
+export function buildSchema(
+  makeField: (setting: Setting, name?: string) => z.ZodType = field,
+): z.ZodType<Record<string, unknown>> {
   const table = Object.entries<Option<unknown>>(optionTable());
-  const fields = Object.fromEntries(table.map(([name, option]) => [name, field(option)]));
+  const fields = Object.fromEntries(table.map(([name, option]) => [name, makeField(option, name)]));
   const pick = (...names: string[]): Record<string, z.ZodType> =>
     Object.fromEntries(names.map((name) => [name, fields[name]]));
   const paths = z.array(z.string("should be a path."), "should be a path, or a list of paths.");
@@ -60,14 +65,14 @@ function buildSchema(): z.ZodType<Record<string, unknown>> {
     plugin: paths,
     classes: list(
       settings({
-        name: field(text),
-        share: field(someShare),
-        ids: field(patterns),
+        name: makeField(text),
+        share: makeField(someShare),
+        ids: makeField(patterns),
         ...pick("budget", "flash", "profile"),
       }),
     ),
     grid: settings({
-      data: list(settings({ files: paths, name: field(text), ...pick(...dataSettings) })),
+      data: list(settings({ files: paths, name: makeField(text), ...pick(...dataSettings) })),
       model: list(fields.model),
       lookback: list(fields.lookback),
       horizon: list(fields.horizon),

@@ -8,7 +8,7 @@ import type { Written } from "../../scenario/scenario.ts";
 import { STUDIES } from "../../studies/catalogue.ts";
 import { reportError, sanitize } from "./errors.ts";
 import { addFlags } from "./flags.ts";
-import { write } from "./output.ts";
+import { print, write } from "./output.ts";
 
 const FILES =
   "CSV (plain or .gz), xlsx, Parquet, NEM12 or Green Button files, a folder of them, or a fetched set such as bdg2:fleet";
@@ -98,6 +98,10 @@ program
   .option("--json", "print the list as JSON")
   .option(...MARKDOWN)
   .action(async (path, flags) => (await import("./runs.ts")).runsCommand(path, flags));
+program
+  .command("schema")
+  .description("print the JSON Schema of scenario files, for an editor")
+  .action(async () => print(true, (await import("../../scenario/json-schema.ts")).buildJsonSchema(), String));
 
 const data = program.command("data").description("inspect, convert, fetch or generate readings");
 const isOfFiles = (name: string, group?: string): boolean =>
