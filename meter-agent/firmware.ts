@@ -101,7 +101,9 @@ export function programOf(
   safeguards: Safeguards,
   windows = measureWindowRoom(shape, true, false),
 ): Program {
-  return LEARNERS[node.learner].program(node, {
+  const { model } = node as Frozen;
+  const freeze = node.learner === "frozen" && LEARNERS[models[model].solved?.learner ?? "frozen"].freeze;
+  return (freeze || LEARNERS[node.learner].program)(node as Frozen, {
     shape,
     safeguards,
     windows,

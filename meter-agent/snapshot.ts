@@ -1,6 +1,6 @@
 // A commissioned device as bytes (docs/runs.md has the format).
 import type { Scale } from "./device/conditioner.ts";
-import { traceModel, type Weights } from "./models/graph.ts";
+import { type Tensor, traceModel, type Weights } from "./models/graph.ts";
 import type { Shape } from "./models/model.ts";
 import { models } from "./registry.ts";
 import { BadSnapshot, encodeTensors, readTensors } from "./safetensors.ts";
@@ -15,10 +15,15 @@ const SIZES = ["lookback", "horizon", "lead", "issueEvery"] as const;
 /** A learner that is fitted also starts from a `state` of its own. */
 export type Checkpoint = { model: string; shape: Shape; scales: Scale[]; weights: Weights; state?: Float32Array };
 
+/** A model with no graph keeps all that it knows in its state. */
+function listTensors(model: string, shape: Shape): Tensor[] {
+  return models[model].build ? traceModel(models[model], shape).tensors : [];
+}
+
 export function encodeSnapshot({ model, shape, scales, weights, state }: Checkpoint): Uint8Array {
   const pairs = Float64Array.from(scales.flatMap(({ mean, deviation }) => [mean, deviation]));
   const ranges = Float64Array.from(scales.flatMap(({ range }) => (range ? [range.low, range.high, range.reach] : [])));
-  const tensors = traceModel(models[model], shape).tensors.map(({ name, offset, size, ...tensor }) => ({
+  const tensors = listTensors(model, shape).map(({ name, offset, size, ...tensor }) => ({
     name,
     shape: tensor.shape,
     values: weights.subarray(offset, offset + size),
@@ -45,10 +50,11 @@ export function decodeSnapshot(bytes: Uint8Array): Checkpoint {
     read(SCALES, pairs);
     const ranges = new Float64Array(has(RANGES) ? 3 * shape.channels : 0);
     read(RANGES, ranges);
-    const graph = traceModel(models[model], shape);
-    if (4 * graph.parameters > bytes.length) throw new Error("it is cut short.");
-    const weights = new Float32Array(graph.parameters);
-    for (const { name, offset, size } of graph.tensors) read(name, weights.subarray(offset, offset + size));
+    const tensors = listTensors(model, shape);
+    const parameters = tensors.reduce((count, { size }) => count + size, 0);
+    if (4 * parameters > bytes.length) throw new Error("it is cut short.");
+    const weights = new Float32Array(parameters);
+    for (const { name, offset, size } of tensors) read(name, weights.subarray(offset, offset + size));
     const scales = Array.from({ length: shape.channels }, (_, at) => ({
       mean: pairs[2 * at],
       deviation: pairs[2 * at + 1],

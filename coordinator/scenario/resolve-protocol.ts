@@ -29,6 +29,13 @@ function checkModel(name: string, protocol: Protocol): void {
   if (protocol.lookback < model.shortestLookback) {
     throw new SettingError(["lookback"], `must be at least ${model.shortestLookback} steps for ${name}.`);
   }
+  const longest = model.solved?.longestLookback ?? Number.POSITIVE_INFINITY;
+  if (protocol.lookback > longest)
+    throw new SettingError(
+      ["lookback"],
+      `must be at most ${longest} steps for ${name}, whose solve grows with its cube.`,
+    );
+  if (!model.build) return;
   let graph: Graph;
   try {
     graph = traceModel(model, shapeOf(protocol, 1));
@@ -39,12 +46,6 @@ function checkModel(name: string, protocol: Protocol): void {
     if (tensorsIn(graph, prefixes).length === 0)
       throw new InputError(`The subset ${subset} of ${name} matches none of its tensors.`);
   }
-  const longest = model.solved?.longestLookback ?? Number.POSITIVE_INFINITY;
-  if (protocol.lookback > longest)
-    throw new SettingError(
-      ["lookback"],
-      `must be at most ${longest} steps for ${name}, whose solve grows with its cube.`,
-    );
   if (graph.parameters > MOST_PARAMETERS) {
     throw new SettingError(
       ["lookback"],

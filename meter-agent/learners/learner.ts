@@ -15,6 +15,8 @@ import type { Arena } from "../targets/wasm/arena.ts";
 export interface Learner<Settings> {
   /** Says what the learner needs and costs, and how it starts. */
   program(settings: Settings, device: DeviceContext): Program;
+  /** The learner of a model with no graph gives the program that forecasts from its fit, and never learns. */
+  freeze?(settings: { model: string }, device: DeviceContext): Program;
   /** Makes what it starts from, if a warmed-up checkpoint is not all of that. */
   fit?(settings: Settings, history: FitHistory): Fitted;
   /** A learner that adapts lists the settings that commissioning may choose among, and has one for when it cannot. */

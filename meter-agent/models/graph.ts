@@ -104,7 +104,7 @@ export function traceModel(model: Model, shape: Shape): Graph {
   };
 
   const input: Value = { op: "input", tokens: 1, width: shape.lookback, inputs: [], tensors: [] };
-  const { output, hidden } = model.build(ops, input, shape);
+  const { output, hidden } = model.build!(ops, input, shape);
   if (output.tokens !== 1 || output.width !== shape.horizon) throw new Error("The model's output is not one horizon.");
   const used = new Set(inOrder(output).flatMap((value) => value.tensors));
   const idle = tensors.find((tensor) => !used.has(tensor));

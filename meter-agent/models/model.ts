@@ -43,12 +43,12 @@ export type Built<T> = { output: T; hidden: T };
 export type Subsets = Record<string, string[]>;
 
 export interface Model {
-  /** Maps [1, lookback] to [1, horizon]. */
-  build<T>(ops: Ops<T>, input: T, shape: Shape): Built<T>;
+  /** Maps [1, lookback] to [1, horizon]. A model that only its own learner can run has no such graph. */
+  build?<T>(ops: Ops<T>, input: T, shape: Shape): Built<T>;
   subsets: Subsets;
   shortestLookback: number;
   /** Only such a model's device is told of holidays and temperatures. */
   usesSurroundings?: true;
-  /** A built-in model may be solved by a learner of its own, and not trained by steps. */
+  /** A model may be solved by a learner of its own, and not trained by steps. */
   solved?: { learner: string; longestLookback: number; guardModel: string };
 }
