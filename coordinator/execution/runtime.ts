@@ -11,7 +11,6 @@ import type { RunFolder } from "../store/folder.ts";
 import { AggregationServer } from "./aggregation-server.ts";
 import { type ChosenEngine, identityOf } from "./choose-engine.ts";
 import { dispatcher } from "./dispatch.ts";
-import { stackedExecutor } from "./executors/tfjs-executor.ts";
 import { type Pool, poolExecutor, startPool } from "./executors/thread-pool.ts";
 import { OutcomeStore } from "./outcome-store.ts";
 import type { RunTasks } from "./run-tasks.ts";
@@ -90,7 +89,9 @@ export async function withRuntime<Result>(
     const started = pool ?? startPool({ plugins }, scenario.workers);
     started.useLibrary(engine.library);
     const threads = poolExecutor(started, blobs, server.address);
-    return engine.stacked ? stackedExecutor(engine.stacked, blobs, server.address, threads) : threads;
+    if (!engine.stacked) return threads;
+    const { stackedExecutor } = await import("./executors/tfjs-executor.ts");
+    return stackedExecutor(engine.stacked, blobs, server.address, threads);
   }
 
   // A built-in model's warmup uses no plug-in, so it stays cached while an optimizer is worked on.

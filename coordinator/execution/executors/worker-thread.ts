@@ -1,24 +1,30 @@
 // This is the entry point of a pool's thread.
 import { workerData } from "piscina";
 import { useLibrary } from "../../../meter-agent/targets/native/library.ts";
+import { useKernels } from "../../../meter-agent/targets/wasm/kernels.ts";
 import { simdEngine } from "../../../meter-agent/targets/wasm/trainer.ts";
 import { installPlugins } from "../../scenario/plugins.ts";
 import { perform } from "../tasks/perform.ts";
-import { memberCache } from "../tasks/task-context.ts";
+import { memberCache, rememberLast } from "../tasks/task-context.ts";
 import { Connections } from "../transport/connections.ts";
-import type { JobWithBlobs, WorkerSetup } from "./thread-pool.ts";
+import type { JobWithBlobs } from "./thread-pool.ts";
+import type { WorkerSetup } from "./threads.ts";
 
 const { plugins, identity }: WorkerSetup = workerData;
 const links = new Connections(identity);
 const members = memberCache();
-let installing: Promise<unknown> | undefined;
+let installing: Promise<void> | undefined;
+const switchKernels = rememberLast(async (library?: string) => (library ? useLibrary(library) : useKernels({})));
 
-/** The pool calls this to learn that the module has loaded. */
-export function start(): void {}
+/** Drops what a run has left. The pool also calls this to learn that the module has loaded. */
+export function reset(): void {
+  links.close();
+  members?.clear();
+}
 
 export default async function work({ job, blobs, address, library }: JobWithBlobs): Promise<void> {
-  installing ??= Promise.all([installPlugins(plugins), library && useLibrary(library)]);
-  await installing;
+  installing ??= installPlugins(plugins);
+  await Promise.all([installing, switchKernels(library)]);
   const uplink = await links.to(address);
   await perform(job, {
     engine: simdEngine,

@@ -1,8 +1,10 @@
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { SPARE_MILLISECONDS } from "../../../coordinator/execution/executors/threads.ts";
 import { csvOf, meter, scratch } from "../../support/meters.js";
 import { runIn } from "../../support/runs.js";
 
@@ -46,4 +48,21 @@ test("twenty runs in one process leave no socket, thread or growing memory", asy
   // One run's readings alone are 384 kB, so keeping each run's would show.
   expect(after.arrayBuffers - before.arrayBuffers).toBeLessThan(1e6);
   expect(after.heapUsed - before.heapUsed).toBeLessThan(2e6);
+});
+
+test("a run takes over the last one's threads, on any kernels, and they end once they have long been idle", async () => {
+  const alive = new Set();
+  const follow = (thread) => alive.add(thread.once("exit", () => alive.delete(thread)));
+  process.on("worker", follow);
+  onTestFinished(() => process.off("worker", follow));
+  const run = async (kernels) =>
+    (await runIn(path(), { files, warmupMax: 50, arms: "shared", workers: 1, kernels })).summary.digest;
+  const digest = await run("auto");
+  const [thread] = alive;
+  vi.useFakeTimers({ toFake: ["setTimeout"], shouldAdvanceTime: true });
+  onTestFinished(vi.useRealTimers);
+  expect(await run("wasm")).toBe(digest);
+  expect([...alive]).toEqual([thread]);
+  vi.advanceTimersByTime(SPARE_MILLISECONDS);
+  await once(thread, "exit");
 });
