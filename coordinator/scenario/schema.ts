@@ -80,9 +80,14 @@ export function buildSchema(
   });
 }
 
+let last: { wording: string; schema: ReturnType<typeof buildSchema> } | undefined;
+
 /** Returns the settings with their values parsed, or throws the first mistake. */
 export function validate(written: object): Record<string, unknown> {
-  const { data, error } = buildSchema().safeParse(written);
+  // The schema is slow to build, so it is kept until a plug-in changes the choices, all of which the table names.
+  const wording = JSON.stringify(optionTable());
+  if (last?.wording !== wording) last = { wording, schema: buildSchema() };
+  const { data, error } = last.schema.safeParse(written, { jitless: true });
   if (data) return data;
   const [issue] = error.issues;
   throw new SettingError(
