@@ -2,6 +2,7 @@
 // The task `prepare` stops after the build.
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
+import module from "node:module";
 import { join } from "node:path";
 import { hashFiles, isStamped, ROOT, SOURCES } from "./stamp.js";
 
@@ -25,6 +26,10 @@ if (!isStamped(INSTALLED, locked)) {
   writeFileSync(join(ROOT, INSTALLED), locked);
 }
 if (!isStamped("dist/stamp", hashFiles(SOURCES))) prepare("Building…", `"${process.execPath}" scripts/build.js`);
+
+// Node keeps what it compiles of each module. The variable gives worker threads and the tests' processes the same.
+process.env.NODE_COMPILE_CACHE ??= join(ROOT, "node_modules/.cache/code");
+module.enableCompileCache();
 
 const [task] = process.argv.splice(2, 1);
 if (task === "test") {

@@ -6,9 +6,12 @@ import { simdEngine } from "../../../meter-agent/targets/wasm/trainer.ts";
 import { installPlugins } from "../../scenario/plugins.ts";
 import { perform } from "../tasks/perform.ts";
 import { memberCache, rememberLast } from "../tasks/task-context.ts";
-import { Connections } from "../transport/connections.ts";
 import type { JobWithBlobs } from "./thread-pool.ts";
 import type { WorkerSetup } from "./threads.ts";
+
+// socket.io's client never uses Node's own WebSocket, but looks it up as it loads, which would load all of Node's fetch.
+Reflect.deleteProperty(globalThis, "WebSocket");
+const { Connections } = await import("../transport/connections.ts");
 
 const { plugins, identity }: WorkerSetup = workerData;
 const links = new Connections(identity);

@@ -1,7 +1,7 @@
 // This socket.io server listens on loopback by default, and admits only this run's agents and the pages that watch it.
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { Server } from "socket.io";
 import { z } from "zod";
@@ -17,6 +17,9 @@ import {
   REFUSED,
   type Request,
 } from "./messages.ts";
+
+// Importing this module would load all of Node's fetch with it.
+const { createServer } = process.getBuiltinModule("node:http");
 
 type Listening = { address: Address; close(): Promise<void> };
 

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
@@ -12,11 +13,8 @@ import { expectRelative } from "../../support/numbers.js";
 import { armOf, runIn } from "../../support/runs.js";
 
 /** These are the coordinator's ends of its workers' connections, kept so that a test can cut them. */
-const connections = vi.hoisted(() => new Set());
-vi.mock("node:http", async (original) => {
-  const http = await original();
-  return { ...http, createServer: () => http.createServer().on("connection", (socket) => connections.add(socket)) };
-});
+const connections = new Set();
+subscribe("net.server.socket", ({ socket }) => connections.add(socket));
 
 const _ = Number.NaN;
 const { path, write } = scratch();
