@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findCompiler, listTargets } from "../../../coordinator/execution/native/compiler.ts";
 import { LAUNCH, launcher } from "../../support/command.js";
-import { scratch } from "../../support/meters.js";
+import { csvOf, meter, scratch } from "../../support/meters.js";
 
 const { folder, path, write } = scratch();
 const compiler = await findCompiler();
-const TINY = ["run", "--meters", "2", "--warmup-max", "20", "--no-report", "--no-cache", "--json"];
+const FILE = write(csvOf({ a: meter("a"), b: meter("b") }));
+const TINY = ["run", FILE, "--warmup-max", "20", "--workers", "1", "--no-report", "--no-cache", "--json"];
 
 function run(settings, ...words) {
   const env = { ...launcher(folder).env, ...settings };
@@ -18,6 +19,11 @@ function run(settings, ...words) {
       resolve({ status: error?.code ?? 0, stderr, summary: error ? undefined : JSON.parse(stdout) }),
     ),
   );
+}
+
+function writeCompiler(name, script) {
+  chmodSync(write(`#!/bin/sh\n${script}\n`, name), 0o755);
+  return path(name);
 }
 
 const count = (text, part) => text.split(part).length - 1;
@@ -43,7 +49,9 @@ describe("with no compiler", () => {
 
 describe.skipIf(!compiler || listTargets(compiler)[0] === "plain")("with a C compiler", () => {
   test("two first runs build at once into the private cache, a third builds nothing, and damage is mended", async () => {
-    const settings = { METERFLEET_CACHE: path("private"), METERFLEET_KERNEL_CACHE: "" };
+    // The optimizer takes most of a build's time, and this test makes three.
+    const CC = writeCompiler("quick-cc", `exec ${compiler.command} "$@" -O0`);
+    const settings = { CC, METERFLEET_CACHE: path("private"), METERFLEET_KERNEL_CACHE: "" };
     const kept = join(path("private"), "kernels");
     const first = await Promise.all([run(settings), run(settings)]);
     expect(first.map(({ summary }) => summary.engine.kernels)).toEqual(["native", "native"]);
@@ -65,7 +73,7 @@ describe.skipIf(!compiler || listTargets(compiler)[0] === "plain")("with a C com
     "a run of %s has one digest and one fingerprint on either kernels",
     async (...words) => {
       const [native, wasm] = await Promise.all(
-        ["native", "wasm"].map((kernels) => run({}, "--kernels", kernels, "--model", ...words)),
+        ["native", "wasm"].map((kernels) => run({}, "--workers", "2", "--kernels", kernels, "--model", ...words)),
       );
       expect([native.summary.engine.kernels, wasm.summary.engine.kernels]).toEqual(["native", "wasm"]);
       expect(native.summary).toMatchObject({ digest: wasm.summary.digest, fingerprint: wasm.summary.fingerprint });
@@ -73,9 +81,8 @@ describe.skipIf(!compiler || listTargets(compiler)[0] === "plain")("with a C com
   );
 
   test("a build that fails leaves the run on WebAssembly, with the compiler's reason", async () => {
-    const script = `#!/bin/sh\ncase "$*" in *-shared*) echo "error: no linker" >&2; exit 1;; esac\nexec ${compiler.command} "$@"\n`;
-    const settings = { CC: write(script, "broken-cc"), METERFLEET_KERNEL_CACHE: path("failed") };
-    chmodSync(settings.CC, 0o755);
+    const script = `case "$*" in *-shared*) echo "error: no linker" >&2; exit 1;; esac\nexec ${compiler.command} "$@"`;
+    const settings = { CC: writeCompiler("broken-cc", script), METERFLEET_KERNEL_CACHE: path("failed") };
     const { summary, stderr } = await run(settings);
     expect(summary.engine.kernels).toBe("wasm");
     expect(count(stderr, "error: no linker")).toBe(1);

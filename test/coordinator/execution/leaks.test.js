@@ -35,8 +35,9 @@ test("twenty runs in one process leave no socket, thread or growing memory", asy
         files,
         warmupMax: 50,
         rates: 0.001,
+        lookback: 24,
         arms: "tuned",
-        ...(count % 2 && { commission: "fleet", roundEvery: "30d" }),
+        ...(count % 2 && { commission: "fleet", roundsMax: 3, phaseMax: 50, roundEvery: "30d" }),
       },
       { signal },
     );
