@@ -15,7 +15,7 @@ import { type Gathering, gathering } from "./learners/gathering.ts";
 import { type Gradient, gradient } from "./learners/gradient.ts";
 import { type Fallback, type Guard, guard } from "./learners/guard.ts";
 import { type LastWeek, lastWeek } from "./learners/last-week.ts";
-import type { Adapting, Learner, Program, Safeguards, Setting } from "./learners/learner.ts";
+import type { Adapting, Learner, Plugged, Program, Safeguards, Setting } from "./learners/learner.ts";
 import { type Memory, memory, type Remembering } from "./learners/memory.ts";
 import { type Naive, naive } from "./learners/naive.ts";
 import { withRange } from "./learners/range.ts";
@@ -37,7 +37,7 @@ export const LEARNERS: Record<string, Learner<object>> = {
   guard,
 };
 
-export type Adaptive = Gradient | Gathering | Remembering | Ridge;
+export type Adaptive = Gradient | Gathering | Remembering | Ridge | Plugged;
 export type ModelFirmware = Frozen | Adaptive | Guard<Frozen | Adaptive>;
 export type Firmware = Naive | LastWeek | ModelFirmware;
 
@@ -46,6 +46,11 @@ export type Extras = { fallback?: Fallback; sharing?: Sharing; memory?: Memory }
 
 export function isSolved(model: string): boolean {
   return models[model].solved !== undefined;
+}
+
+/** A plug-in's learner takes one window at a time, and so cannot follow a schedule that gathers them. */
+export function isPlugged(model: string): boolean {
+  return models[model]?.solved?.learner.startsWith("plugin:") ?? false;
 }
 
 /** Returns the learner that has the settings by which the model adapts. */
@@ -64,6 +69,7 @@ export function buildAdaptive(
 }
 
 export function settingOf(adaptive: Adaptive): Setting {
+  if ("settings" in adaptive) return { settings: adaptive.settings };
   return "rate" in adaptive ? { rate: adaptive.rate } : { discount: adaptive.discount, penalty: adaptive.penalty };
 }
 

@@ -33,6 +33,8 @@ export type DeviceResult = Costs &
     rate: number | null;
     discount: number | null;
     penalty: number | null;
+    /** These are the settings of a plug-in's learner. */
+    settings: string | null;
     schedule: string | null;
     memory: string | null;
     guarded: boolean;

@@ -3,7 +3,9 @@
 import type { Schedule } from "../../meter-agent/device/schedules.ts";
 import type { Bits } from "../../meter-agent/device/update-messages.ts";
 import { learningStride } from "../../meter-agent/device/windows.ts";
+import { isPlugged } from "../../meter-agent/firmware.ts";
 import type { Memory } from "../../meter-agent/learners/memory.ts";
+import { schedules } from "../../meter-agent/registry.ts";
 import type { RoundRules } from "../../simulator/federation/warmup-rounds.ts";
 import type { Protocol } from "../../simulator/protocol.ts";
 import type { Field } from "../../simulator/replay/field-faults.ts";
@@ -40,6 +42,9 @@ export function checkConditions(scenario: Scenario): void {
     throw new SettingError(["schedule"], "cannot be used with --memory, which learns once in each --period.");
   if (!scenario.saveForecasts && "saveAs" in changedIn(scenario, ["Running"]))
     throw new SettingError(["saveAs"], "needs --save-forecasts.");
+  const gathers = [scenario.schedule, ...(scenario.schedules ?? [])].some(({ name }) => schedules[name].gathers);
+  if (gathers && [scenario.model, ...(scenario.models ?? [])].some(isPlugged))
+    throw new SettingError(["schedule"], "cannot be batch for a plug-in's learner, which takes one window at a time.");
   if (scenario.lateMessages === 0) refuse(["messageDelay"], "--late-messages");
   if (scenario.memory && scenario.methods && JSON.stringify(scenario.methods) !== JSON.stringify([scenario.memory]))
     throw new SettingError(["memory"], "names one method, and --methods others. Give one of the two.");

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { InputError } from "../../common/errors.ts";
 import type { Optimizer } from "../../meter-agent/device/optimizers.ts";
 import type { ScheduleRule } from "../../meter-agent/device/schedules.ts";
+import { listGrid, nameSettings, type PluginLearner, withChecks } from "../../meter-agent/learners/plugin/contract.ts";
 import { makeArithmetic } from "../../meter-agent/program/arithmetic.ts";
 import { updateFormula } from "../../meter-agent/program/optimizer-step.ts";
 import { models, optimizers, schedules } from "../../meter-agent/registry.ts";
@@ -78,6 +79,41 @@ function trySchedule({ state, due }: ScheduleRule): void {
     throw new Error("due should return true or false");
 }
 
+/** Tries each entry of the grid on one small window. */
+function tryLearner(given: PluginLearner): void {
+  const [learner, shape] = [withChecks(given), { lookback: 96, horizon: 24, channels: 1 }];
+  const makeWave = (length: number): Float32Array => Float32Array.from({ length }, (_, step) => Math.sin(step));
+  const wrapped = Object.fromEntries(Object.keys(given.wraps ?? {}).map((name) => [name, makeWave(shape.horizon)]));
+  learner.operations(shape);
+  for (const settings of listGrid(learner)) {
+    const state = Object.freeze(learner.state(shape, settings));
+    const asked = { channel: 0, horizon: shape.horizon, input: makeWave(shape.lookback), settings, wrapped };
+    learner.forecast(state, asked);
+    learner.learn(state, { ...asked, target: makeWave(shape.horizon) });
+  }
+}
+
+function describeLearner(): z.ZodType {
+  const wrapped = z.discriminatedUnion(
+    "model",
+    [
+      z.strictObject({ model: z.literal("naive"), period: z.int().positive().max(10_000) }),
+      z.strictObject({
+        model: z.literal("ridge"),
+        discount: z.number().gt(0).max(1).optional(),
+        penalty: z.number().positive().optional(),
+      }),
+    ],
+    "should be naive or ridge, which need no warmup",
+  );
+  const grid = z
+    .array(z.record(z.string(), z.number()))
+    .min(1)
+    .refine((all) => new Set(all.map(nameSettings)).size === all.length, "should not repeat an entry");
+  const functions = { state: method, operations: method, forecast: method, learn: method, fit: method.optional() };
+  return z.object({ ...functions, grid: grid.optional(), wraps: z.record(z.string(), wrapped).optional() });
+}
+
 export function checkPlugin(path: string, parts: unknown): void {
   const subsets = z
     .record(z.string(), z.array(z.string()).min(1))
@@ -93,6 +129,7 @@ export function checkPlugin(path: string, parts: unknown): void {
   });
   const plugin = z.strictObject({
     models: named(models, z.object({ build: method, subsets, shortestLookback: z.int().positive() })),
+    learners: named({ ...models, ...(parts as { models?: object })?.models }, tried(describeLearner(), tryLearner)),
     optimizers: named(optimizers, tried(optimizer, tryOptimizer)),
     schedules: named(schedules, tried(z.object({ state: names, due: method }), trySchedule)),
     strategies: named(strategies, tried(strategy, tryStrategy)),
@@ -101,6 +138,6 @@ export function checkPlugin(path: string, parts: unknown): void {
   if (!error) return;
   const [{ path: where, message }] = error.issues;
   throw new InputError(
-    `The plug-in ${path} is wrong in ${where.join(".") || "its default export, which holds models, optimizers, schedules or strategies"}: ${message}.`,
+    `The plug-in ${path} is wrong in ${where.join(".") || "its default export, which holds models, learners, optimizers, schedules or strategies"}: ${message}.`,
   );
 }

@@ -1,18 +1,28 @@
-// Plug-ins add a user's own models, optimizers, schedules and strategies. They travel to workers as compiled text.
+// Plug-ins add a user's own models, learners, optimizers, schedules and strategies. They travel to workers as compiled text.
 import { resolve } from "node:path";
 import { InputError } from "../../common/errors.ts";
+import { LEARNERS } from "../../meter-agent/firmware.ts";
+import type { Learner } from "../../meter-agent/learners/learner.ts";
+import { adaptPlugin } from "../../meter-agent/learners/plugin/adapter.ts";
+import { type PluginLearner, withChecks } from "../../meter-agent/learners/plugin/contract.ts";
+import type { Model } from "../../meter-agent/models/model.ts";
 import { models, optimizers, type Parts, schedules } from "../../meter-agent/registry.ts";
 import { type Strategy, strategies } from "../../simulator/federation/strategies.ts";
 
 export type Plugin = { path: string; code: string };
 
-type Additions = Partial<Parts & { strategies: Record<string, Strategy> }>;
+type Additions = Partial<Parts & { strategies: Record<string, Strategy>; learners: Record<string, Learner<object>> }>;
 
-const TABLES = Object.entries({ models, optimizers, schedules, strategies }).map(([kind, table]) => ({
-  kind: kind as keyof Additions,
-  table,
-  builtIn: { ...table },
-}));
+/** This is a plug-in's default export. */
+type Exported = Omit<Additions, "learners"> & { learners?: Record<string, PluginLearner> };
+
+const TABLES = Object.entries({ models, optimizers, schedules, strategies, learners: LEARNERS }).map(
+  ([kind, table]) => ({
+    kind: kind as keyof Additions,
+    table,
+    builtIn: { ...table },
+  }),
+);
 
 /** Resets this thread's tables to the built-in parts, and then adds those of `plugins`. */
 function registerAll(plugins: Additions[]): void {
@@ -43,7 +53,7 @@ async function compile(path: string): Promise<Plugin> {
   return { path, code: outputFiles[0].text };
 }
 
-async function importParts({ path, code }: Plugin): Promise<Additions> {
+async function importParts({ path, code }: Plugin): Promise<Exported> {
   const module = await import(
     /* @vite-ignore */ `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`
   ).catch((error) => {
@@ -55,25 +65,46 @@ async function importParts({ path, code }: Plugin): Promise<Additions> {
 /** This is the `cause` of an error that a plug-in threw. A cause crosses from a worker, and a class does not. */
 export const PLUGIN_FAULT = "plug-in";
 
+/** To the rest of the program, a plug-in's learner is a solved model that has no graph. */
+function describeModel(name: string): Model {
+  return {
+    subsets: { full: [""] },
+    shortestLookback: 1,
+    solved: { learner: `plugin:${name}`, longestLookback: Number.POSITIVE_INFINITY, guardModel: "dlinear" },
+  };
+}
+
 /** Whatever a plug-in throws while a run goes on is told as its own mistake, under its file's name. */
-function guard(path: string, { models, optimizers = {}, schedules = {}, strategies = {} }: Additions): Additions {
-  const guarded = <Part, Name extends keyof Part>(parts: Record<string, Part>, method: Name): Record<string, Part> =>
-    Object.fromEntries(
-      Object.entries(parts).map(([name, part]) => {
-        function call(...values: unknown[]): unknown {
-          try {
-            return (part[method] as (...values: unknown[]) => unknown)(...values);
-          } catch (error) {
-            throw new InputError(`${name} in the plug-in ${path} failed: ${(error as Error).message}`, {
-              cause: PLUGIN_FAULT,
-            });
-          }
+function guard(
+  path: string,
+  { models, learners = {}, optimizers = {}, schedules = {}, strategies = {} }: Exported,
+): Additions {
+  function guarded<Part extends object>(parts: Record<string, Part>, ...methods: (keyof Part)[]): Record<string, Part> {
+    function guardMethod(name: string, part: Part, method: keyof Part): (...values: unknown[]) => unknown {
+      return (...values) => {
+        try {
+          return (part[method] as (...values: unknown[]) => unknown)(...values);
+        } catch (error) {
+          throw new InputError(`${name} in the plug-in ${path} failed: ${(error as Error).message}`, {
+            cause: PLUGIN_FAULT,
+          });
         }
-        return [name, { ...part, [method]: call }];
+      };
+    }
+    return Object.fromEntries(
+      Object.entries(parts).map(([name, part]) => {
+        const calls = methods
+          .filter((method) => part[method])
+          .map((method) => [method, guardMethod(name, part, method)]);
+        return [name, { ...part, ...Object.fromEntries(calls) }];
       }),
     );
+  }
+  const checked = Object.fromEntries(Object.entries(learners).map(([name, learner]) => [name, withChecks(learner)]));
+  const plugged = Object.entries(guarded(checked, "state", "operations", "forecast", "learn", "fit"));
   return {
-    models,
+    models: { ...models, ...Object.fromEntries(plugged.map(([name]) => [name, describeModel(name)])) },
+    learners: Object.fromEntries(plugged.map(([name, learner]) => [`plugin:${name}`, adaptPlugin(learner)])),
     optimizers: guarded(optimizers, "coefficients"),
     schedules: guarded(schedules, "due"),
     strategies: guarded(strategies, "step"),

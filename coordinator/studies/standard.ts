@@ -4,6 +4,7 @@ import { compact, fewDigits, tenths } from "../../common/format.ts";
 import { DAY } from "../../common/time.ts";
 import type { Schedule } from "../../meter-agent/device/schedules.ts";
 import { learningStride } from "../../meter-agent/device/windows.ts";
+import { isPlugged } from "../../meter-agent/firmware.ts";
 import { describeGain, versus } from "../../reports/phrases.ts";
 import type { Comparison, Table } from "../../reports/summary.ts";
 import { settingsTable } from "../../reports/tables/breakdowns.ts";
@@ -77,11 +78,15 @@ function writeAnswer({ arms }: StudyResults, comparisons: Comparison[], settings
 }
 
 export const standardStudy: Study = {
-  fallbacks: ({ memory, preset }) =>
-    memory && !preset ? { arms: USUAL_ARMS.filter((name) => name !== "weekly") } : {},
+  fallbacks: ({ memory, preset, model, grid }) =>
+    (memory || [model, grid?.model].flat().map(String).some(isPlugged)) && !preset
+      ? { arms: USUAL_ARMS.filter((name) => name !== "weekly") }
+      : {},
   check(fleet) {
     if (fleet.scenario.memory && fleet.scenario.arms.includes("weekly"))
       throw new SettingError(["arms"], "has weekly, and a device with --memory learns once in each --period.");
+    if (isPlugged(fleet.scenario.model) && fleet.scenario.arms.includes("weekly"))
+      throw new SettingError(["arms"], "has weekly, and a plug-in's learner takes one window at a time.");
     refuseMisfits(fleet);
     if (fleet.scenario.roundEvery !== undefined) checkRounds(fleet);
   },

@@ -10,6 +10,7 @@ import { accuracyOf, intervalOf } from "../../reports/tables/breakdowns.ts";
 import { UNTUNED_STEPS } from "../../simulator/commissioning/warmup.ts";
 import type { RunTasks } from "../execution/run-tasks.ts";
 import { commission, poolRates, tuneFleet, warmUpFleet } from "../pipeline/commission/commission.ts";
+import { nameSetting } from "../pipeline/deploy/arm-name.ts";
 import { deployFleet, refuseMisfits } from "../pipeline/deploy/deploy.ts";
 import type { Fleet } from "../pipeline/fleet/fleet.ts";
 import { armMaker, oracleRate, replayArms } from "../pipeline/replay/replay-arms.ts";
@@ -18,11 +19,6 @@ import { SettingError } from "../scenario/setting-error.ts";
 import type { Study } from "./study.ts";
 
 const SHARED_WARMUP = "shared-warmup";
-
-/** Gives a rate as "0.001", or a discount and a penalty as "0.995/30". */
-function nameOf({ rate, discount, penalty }: Partial<Record<"rate" | "discount" | "penalty", number | null>>): string {
-  return rate ? `${rate}` : `${discount}/${penalty}`;
-}
 
 /** Lists every setting that any device rehearses. */
 function listSettings(fleets: Fleet[]): Setting[] {
@@ -34,7 +30,7 @@ function listSettings(fleets: Fleet[]): Setting[] {
     ),
   );
   const { model, sharedRate } = fleets[0].scenario;
-  const distinct = groupBy(grids.length > 0 ? grids : [tunerOf(model).usual(sharedRate)], nameOf).map(
+  const distinct = groupBy(grids.length > 0 ? grids : [tunerOf(model).usual(sharedRate)], nameSetting).map(
     ([first]) => first,
   );
   return distinct.sort((a, b) => ("rate" in a && "rate" in b ? a.rate - b.rate : 0));
@@ -62,26 +58,28 @@ async function measure(fleet: Fleet, grid: Setting[], steps: number | undefined,
     arm("site-pooled", "tuned", { devices: poolRates(devices, ({ site }) => site) }),
     ...(alike ? [arm(SHARED_WARMUP, "tuned", { devices: alike })] : []),
   ];
-  const swept = grid.map((setting) => arm({ kind: "shared", at: nameOf(setting) }, setting));
+  const swept = grid.map((setting) => arm({ kind: "shared", at: nameSetting(setting) }, setting));
   const arms = await replayArms(chosen[0], [...chosen, ...swept], run);
   const shared = arms.filter(({ varies }) => varies.kind === "shared");
   return { devices, arms: [...arms, oracleRate("oracle", shared)] };
 }
 
 function writeAnswer(studyResults: StudyResults, usual: Setting, steps: number | undefined): string {
-  const noun = "rate" in usual ? "rate" : "discount/penalty";
+  const noun = "rate" in usual ? "rate" : "settings" in usual ? "setting" : "discount/penalty";
   const [tuned, shared, pooled] = ["tuned", "shared", "pooled"].map((name) => studyResults.arm(name));
   if (tuned.updates === 0) return "No device adapted, so there is nothing to tune.";
   if (!studyResults.results("tuned").some(({ rateFrom }) => rateFrom === "rehearsal")) {
     return `No device could rehearse a rate, so tuning cannot be judged here. The shared rate ${gained(shared)}.`;
   }
   const picks = [
-    ...new Set(studyResults.results("pooled").flatMap((result) => (result.rateFrom === "pool" ? nameOf(result) : []))),
+    ...new Set(
+      studyResults.results("pooled").flatMap((result) => (result.rateFrom === "pool" ? nameSetting(result) : [])),
+    ),
   ];
   const cost = tuned.commissioningEnergyJoules - shared.commissioningEnergyJoules;
   return compact([
     `Tuning each device ${gained(tuned)} and harmed ${harmedOf(tuned)}.`,
-    `It ${versus(studyResults.compare("tuned", "shared"), `the shared ${noun} ${nameOf(usual)}`)}; that ${noun} harmed ${fewDigits(shared.harmed)}.`,
+    `It ${versus(studyResults.compare("tuned", "shared"), `the shared ${noun} ${nameSetting(usual)}`)}; that ${noun} harmed ${fewDigits(shared.harmed)}.`,
     `It ${versus(studyResults.compare("tuned", "pooled"), `one ${noun} pooled from the fleet's rehearsals`)}; that ${noun}, ${picks.join(" or ")}, harmed ${fewDigits(pooled.harmed)}.`,
     steps &&
       `Each device's own warmup length ${versus(studyResults.compare("tuned", SHARED_WARMUP), `a shared ${steps} steps`)}.`,
@@ -93,8 +91,9 @@ function buildFigures(studyResults: StudyResults, grid: Setting[]): Figure[] {
   const byRate = grid.every((setting) => "rate" in setting);
   const x = { label: byRate ? "Learning rate" : "Discount/penalty", log: byRate };
   const picking = (arm: string, setting: Setting): number =>
-    studyResults.results(arm).filter((result) => result.rateFrom !== "fixed" && nameOf(result) === nameOf(setting))
-      .length;
+    studyResults
+      .results(arm)
+      .filter((result) => result.rateFrom !== "fixed" && nameSetting(result) === nameSetting(setting)).length;
   return [
     {
       name: "tuning",
@@ -104,8 +103,8 @@ function buildFigures(studyResults: StudyResults, grid: Setting[]): Figure[] {
       x,
       y: BENEFIT,
       points: grid.map((setting) => ({
-        x: "rate" in setting ? setting.rate : nameOf(setting),
-        ...estimated(studyResults.arm({ kind: "shared", at: nameOf(setting) }).benefit),
+        x: "rate" in setting ? setting.rate : nameSetting(setting),
+        ...estimated(studyResults.arm({ kind: "shared", at: nameSetting(setting) }).benefit),
         note: picking("pooled", setting) > 0 ? "pooled pick" : undefined,
       })),
       rules: [{ y: studyResults.arm("tuned").benefit.median, label: "each device tuned" }],
@@ -116,7 +115,10 @@ function buildFigures(studyResults: StudyResults, grid: Setting[]): Figure[] {
       kind: "bars",
       x: { label: x.label },
       y: { label: "Devices" },
-      points: grid.map((setting) => ({ x: nameOf(setting), y: picking("tuned", setting) / studyResults.cells.length })),
+      points: grid.map((setting) => ({
+        x: nameSetting(setting),
+        y: picking("tuned", setting) / studyResults.cells.length,
+      })),
     },
   ];
 }

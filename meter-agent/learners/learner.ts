@@ -24,8 +24,11 @@ export interface Learner<Settings> {
   usual?(sharedRate: number): Setting;
 }
 
-/** A setting says how fast a device learns: a rate, or the constants of a model that is solved. */
-export type Setting = { rate: number } | { discount: number; penalty: number };
+/** A setting says how fast a device learns: a rate, the constants of a model that is solved, or the name of an entry in a plug-in's grid. */
+export type Setting = { rate: number } | { discount: number; penalty: number } | { settings: string };
+
+/** This is the node of a plug-in's learner. */
+export type Plugged = Adapting & { learner: `plugin:${string}`; settings: string };
 
 /** Every learner that adapts has these settings. With `sharing`, it takes part in rounds during the test. */
 export type Adapting = { model: string; adaptation: Adaptation; schedule: Schedule; sharing?: Sharing };

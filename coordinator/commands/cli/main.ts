@@ -15,7 +15,7 @@ const FILES =
 
 const PLUGIN = [
   "--plugin <file>",
-  "a module of your own models, optimizers, schedules or strategies; may be repeated",
+  "a module of your own models, learners, optimizers, schedules or strategies; may be repeated",
   (path: string, paths: string[] = []): string[] => [...paths, path],
 ] as const;
 

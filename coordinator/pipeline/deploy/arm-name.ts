@@ -34,3 +34,10 @@ export function nameArm(key: ArmKey): string {
   const firmware = [model, subset, optimizer, schedule && formatSchedule(schedule), strategy, kind];
   return `${[...conditions, ...firmware].filter(Boolean).join("/")}${rounds ? "+rounds" : ""}${at === undefined ? "" : `@${at}`}`;
 }
+
+type Constants = Partial<Record<"rate" | "discount" | "penalty", number | null> & { settings: string | null }>;
+
+/** Gives a rate as "0.001", a discount and a penalty as "0.995/30", and a plug-in's settings as "gain=0.1". */
+export function nameSetting({ rate, discount, penalty, settings }: Constants): string {
+  return settings ?? (rate ? `${rate}` : `${discount}/${penalty}`);
+}

@@ -63,6 +63,7 @@ const NO_FIRMWARE = {
   rate: null,
   discount: null,
   penalty: null,
+  settings: null,
   schedule: null,
   memory: null,
   guarded: false,

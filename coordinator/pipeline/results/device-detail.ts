@@ -9,6 +9,7 @@ import { isCounted } from "../../../meter-agent/program/budget.ts";
 import type { DeviceDetail, DeviceDetails } from "../../../reports/charts/device-detail.ts";
 import { designUnder } from "../../../simulator/protocol.ts";
 import type { Outcomes } from "../../execution/tasks/task.ts";
+import { nameSetting } from "../deploy/arm-name.ts";
 import type { Arm, Assignment } from "../deploy/assignments.ts";
 
 export function buildDeviceDetail(
@@ -20,8 +21,7 @@ export function buildDeviceDetail(
   const { warmup, tuning, hardware } = device;
   const needs = deployed ? designUnder(protocol, firmware, device.ref.channels).needs : [];
   const { adaptive } = partsOf(firmware);
-  const label = (setting: Setting): number | string =>
-    "rate" in setting ? setting.rate : `${setting.discount}/${setting.penalty}`;
+  const label = (setting: Setting): number | string => ("rate" in setting ? setting.rate : nameSetting(setting));
   return {
     data: fleet.scenario.data,
     device: device.ref.id,

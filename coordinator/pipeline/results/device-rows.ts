@@ -41,6 +41,7 @@ type Firmwares = Pick<
   | "rate"
   | "discount"
   | "penalty"
+  | "settings"
   | "schedule"
   | "guarded"
   | "memory"
@@ -56,7 +57,7 @@ export function firmwareColumns({ firmware, deployed }: Pick<Assignment, "firmwa
   const { inner, adaptive, fallback } = partsOf(firmware);
   const memory = inner.learner === "memory" ? inner.memory : undefined;
   const runs = "model" in inner ? (adaptive ? "adaptive" : "static") : inner.learner;
-  const { rate = null, discount = null, penalty = null } = (adaptive ?? {}) as Partial<Firmwares>;
+  const { rate = null, discount = null, penalty = null, settings = null } = (adaptive ?? {}) as Partial<Firmwares>;
   return {
     runs: deployed ? runs : "undeployable",
     subset: adaptive?.adaptation.subset ?? null,
@@ -64,6 +65,7 @@ export function firmwareColumns({ firmware, deployed }: Pick<Assignment, "firmwa
     rate,
     discount,
     penalty,
+    settings,
     schedule: adaptive ? formatSchedule(adaptive.schedule) : null,
     memory: memory ? nameOfMethod(memory.method) : null,
     memorySamples: memory ? placesOnDevice(memory) : 0,

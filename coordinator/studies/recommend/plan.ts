@@ -15,12 +15,12 @@ export type Searched = Measured & { groups: DeviceGroup[]; deviceChoices: Device
 
 export function describe({ lookback, firmware }: Choice): string {
   const columns = firmwareColumns({ firmware, deployed: true });
-  const { subset, optimizer, rate, discount, penalty, schedule, guarded } = columns;
+  const { subset, optimizer, rate, discount, penalty, settings, schedule, guarded } = columns;
   const how =
     rate === null ? [`discount ${discount}`, `penalty ${penalty}`] : [`${subset} ${optimizer}`, `rate ${rate}`];
   return [
     `${partsOf(firmware).model} at lookback ${lookback}`,
-    ...(schedule ? [...how, schedule] : ["frozen"]),
+    ...(schedule ? [...(settings ? [settings] : how), schedule] : ["frozen"]),
     ...(guarded ? ["guarded"] : []),
   ].join(", ");
 }

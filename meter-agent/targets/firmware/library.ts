@@ -74,7 +74,9 @@ ${fields.join("\n")}
 
 /** `agent` has had no reading yet. Throws `NotPrintable` if firmware cannot run it. */
 export function printFirmware(agent: Agent, { shape, setting, coverage, hash }: FirmwareFacts): PrintedFirmware {
-  const settings = Object.entries(setting ?? {});
+  const settings = Object.entries(setting ?? {}).filter(
+    (entry): entry is [string, number] => typeof entry[1] === "number",
+  );
   const linker = new Linker(agent.arena, Object.keys(setting ?? {}));
   const { reset, take, forecast, range } = agent.entries;
   const entries = {

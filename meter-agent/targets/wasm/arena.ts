@@ -21,7 +21,7 @@ const heap = new FreeList();
 
 export class BudgetExceeded extends Error {}
 
-export type Room = Pick<Arena, "range" | "view" | "floats" | "keep">;
+export type Room = Pick<Arena, "range" | "view" | "floats" | "records" | "keep">;
 
 export type Range = { address: number; bytes: number };
 
@@ -104,6 +104,7 @@ export class Arena {
       range: (name) => this.range(named(name)),
       view: (name, type) => this.view(named(name), type),
       floats: (name) => this.floats(named(name)),
+      records: (name, type) => this.records(named(name), type),
       keep: (name, counters) => this.keep(prefix + name, counters),
     };
   }
