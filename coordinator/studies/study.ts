@@ -1,7 +1,7 @@
 // These types say what a study is to the commands that run it.
 import type { RunTasks } from "../execution/run-tasks.ts";
 import type { Admission, Fleet } from "../pipeline/fleet/fleet.ts";
-import type { StudyFindings } from "../pipeline/results/from-forecasts.ts";
+import type { StudyFindings } from "../pipeline/results/study-results.ts";
 import type { UnusedSettings } from "../scenario/options/options.ts";
 import type { Written } from "../scenario/scenario.ts";
 

@@ -9,10 +9,8 @@ import type { Replayed } from "../replay/replay-arms.ts";
 import { addYours, takeYours } from "./against.ts";
 import { type Export, listForecastFiles } from "./forecast-files.ts";
 import { hasKept, readKept } from "./kept-forecasts.ts";
+import type { StudyFindings } from "./study-results.ts";
 import { scoreTotals } from "./totals.ts";
-
-/** `replayed` has each cell's arms, in a study that replays. */
-export type StudyFindings = Findings & { replayed?: Replayed[][] };
 
 type Cell = { fleet: Fleet; arms: Replayed[]; yours?: YourForecasts };
 

@@ -21,11 +21,13 @@ import type { Fleet } from "../fleet/fleet.ts";
 import type { Replayed } from "../replay/replay-arms.ts";
 import { collectDeviceDetails } from "./device-detail.ts";
 import { summarizeAhead } from "./errors-ahead.ts";
-import type { StudyFindings } from "./from-forecasts.ts";
 import { notesOnScreening, notesOnZeroLoad, summarizeCommissioning, warnOfShortHistory, writeNotes } from "./notes.ts";
 
 /** One cell's arms. `devices` are those that its notes are about. */
 export type Measured = { arms: Replayed[]; devices: Commissioned[] };
+
+/** `replayed` has each cell's arms, in a study that replays. */
+export type StudyFindings = Findings & { replayed?: Replayed[][] };
 
 /** `scope` says where the notes on devices hold, if not in every arm. `adapting` credits the headline's gain to adapting. */
 type Conclusion = Pick<Findings, "answer" | "tables"> & { scope?: string; adapting?: boolean } & Partial<
