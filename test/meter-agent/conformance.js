@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { condition } from "../../meter-agent/device/conditioner.ts";
 import { trainedTargetsTable } from "../../meter-agent/device/series.ts";
 import { followSchedule, models, optimizers } from "../../meter-agent/registry.ts";
+import { simdEngine } from "../../meter-agent/targets/wasm/trainer.ts";
 import { prepare } from "../../simulator/commissioning/prepare.ts";
 import { rehearse } from "../../simulator/commissioning/rehearsal.ts";
 import { validationOrigins } from "../../simulator/protocol.ts";
@@ -20,7 +21,7 @@ function historyOf({ readings, protocol }) {
   );
 }
 
-async function stream(engine, reference, settings) {
+async function stream(engine, reference, settings, mostWindows = Infinity) {
   const { model, shape, weights, readings } = reference;
   const { adaptation, rate, schedule, order } = settingsOf(settings);
   const whole = condition(readings, historyOf(reference).scales, null);
@@ -30,6 +31,7 @@ async function stream(engine, reference, settings) {
     const errors = [];
     let updates = 0;
     for (let t = DRIFT_START; t + shape.horizon <= series.length; t += order === "clean" ? shape.horizon : 1) {
+      if (errors.length === mostWindows) break;
       const [{ squared, count }] = await trainer.score([Int32Array.of(t)]);
       errors.push(squared / count);
       if (!due(squared / count) || rate === 0) continue;
@@ -39,6 +41,21 @@ async function stream(engine, reference, settings) {
     const [after] = await trainer.weights();
     return { windows: errors.length, updates, mse: errors.reduce((a, b) => a + b) / errors.length, after };
   });
+}
+
+async function expectStream(engine, reference, wanted) {
+  const { tensors, weights } = reference;
+  const { windows, updates, mse, after } = await stream(engine, reference, wanted.settings);
+  expect(windows).toBe(wanted.windows);
+  expect(updates).toBe(wanted.updates);
+  expectRelative(mse, wanted.mse, 3e-4);
+  for (const name of wanted.gainMoved ? ["gain", "shift"] : []) {
+    const { offset } = tensors.find((tensor) => tensor.name === `input.${name}`);
+    for (const [channel, move] of wanted[`${name}Moved`].entries()) {
+      const miss = Math.abs(after[offset + channel] - weights[offset + channel] - move);
+      expect(miss, name).toBeLessThan(Math.max(0.02 * Math.abs(move), 2e-6));
+    }
+  }
 }
 
 function pytorchCases(engineOf, isRun) {
@@ -94,19 +111,7 @@ function pytorchCases(engineOf, isRun) {
 
     test.each(expected.test.filter(({ settings }) => isRun(reference.model, settings)))(
       "gives the same stream with $settings",
-      async (wanted) => {
-        const { windows, updates, mse, after } = await stream(engineOf(), reference, wanted.settings);
-        expect(windows).toBe(wanted.windows);
-        expect(updates).toBe(wanted.updates);
-        expectRelative(mse, wanted.mse, 3e-4);
-        for (const name of wanted.gainMoved ? ["gain", "shift"] : []) {
-          const { offset } = tensors.find((tensor) => tensor.name === `input.${name}`);
-          for (const [channel, move] of wanted[`${name}Moved`].entries()) {
-            const miss = Math.abs(after[offset + channel] - weights[offset + channel] - move);
-            expect(miss, name).toBeLessThan(Math.max(0.02 * Math.abs(move), 2e-6));
-          }
-        }
-      },
+      (wanted) => expectStream(engineOf(), reference, wanted),
     );
   });
 }
@@ -292,6 +297,28 @@ function newModel(engineOf) {
           expect(distance(part(middle, tensor), part(full, tensor))).toBeLessThan(1e-4);
         else expect(norm(part(middle, tensor)), tensor.name).toBe(0);
       }
+    });
+  });
+}
+
+/**
+ * PatchTST's overlapping streams have over 700 windows each, which takes any engine but simd minutes. Their first windows
+ * are held to the simd engine's, whose whole streams are held to PyTorch's. `isWholeInCi` adds the whole streams.
+ */
+export function longStreams(engineOf, isWholeInCi) {
+  describe.each(CASES.filter(({ model }) => model === "patchtst"))("$title", (reference) => {
+    describe.each(reference.expected.test.filter(({ settings }) => settings.order))("with $settings", (wanted) => {
+      test("starts its stream as the simd engine does", async () => {
+        const start = (engine) => stream(engine, reference, wanted.settings, 12);
+        const [ours, simd] = [await start(engineOf()), await start(simdEngine)];
+        expect(ours).toMatchObject({ windows: 12, updates: 12 });
+        expectRelative(ours.mse, simd.mse, 3e-4);
+      });
+
+      if (isWholeInCi)
+        test.skipIf(!process.env.CI)("gives PyTorch's whole stream, which only CI waits for", () =>
+          expectStream(engineOf(), reference, wanted),
+        );
     });
   });
 }

@@ -9,7 +9,7 @@ import { csvOf, meter, scratch } from "../support/meters.js";
 import { distance, expectRelative } from "../support/numbers.js";
 import { runIn } from "../support/runs.js";
 import { example, gradientOf, oddModel, part, withTrainer } from "../support/training.js";
-import { conformance } from "./conformance.js";
+import { conformance, longStreams } from "./conformance.js";
 
 const ADAM = { subset: "full", optimizer: "adam" };
 
@@ -98,8 +98,9 @@ export async function tfjsSuite(name, more = () => {}) {
       // Only the simd engine ever runs an overlapping stream, and the LSTM's would be a million operations here.
       conformance(
         () => tfjsEngine(backend),
-        (model, { order }) => model !== "lstm" || !order,
+        (model, { order }) => !order || !["lstm", "patchtst"].includes(model),
       );
+      longStreams(() => tfjsEngine(backend), name === "wasm");
       stacking(() => backend);
       fleets(name);
       more(() => backend);
