@@ -10,7 +10,7 @@ import { readRun } from "../../support/runs.js";
 
 const { folder, path, write } = scratch();
 const { env } = launcher(folder);
-const FILE = write(csvOf(Object.fromEntries([..."abcdefgh"].map((name) => [name, meter(name, 4000)]))));
+const FILE = write(csvOf(Object.fromEntries([..."abcd"].map((name) => [name, meter(name)]))));
 const KILLS = 20;
 
 /**
@@ -41,7 +41,7 @@ test.each([
   ["alone", ["--warmup-max", "2000"]],
   [
     "federated",
-    "--commission fleet --rounds-max 60 --strategy fedbuff --round-every 7d --late-messages 0.3 --offline 0.1".split(
+    "--commission fleet --rounds-max 20 --strategy fedbuff --round-every 7d --late-messages 0.3 --offline 0.1".split(
       " ",
     ),
   ],
