@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -8,7 +9,8 @@ export default defineConfig({
     exclude: process.env.METERFLEET_TEST_PACKAGE ? [] : ["test/package/**"],
     // Each test has a cache of its own, and they all share one build of the native kernels.
     env: { METERFLEET_KERNEL_CACHE: fileURLToPath(new URL("node_modules/.cache/kernels", import.meta.url)) },
-    maxWorkers: "100%",
+    // Many tests wait for a lock or for another process, so one more worker keeps the cores busy.
+    maxWorkers: availableParallelism() + 1,
     testTimeout: 600_000,
     hookTimeout: 600_000,
   },
