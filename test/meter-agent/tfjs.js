@@ -71,8 +71,10 @@ function fleets(name) {
     expect(tfjs.summary.engine).toMatchObject({ name: "tfjs", backend: name });
     expect(tfjs.summary.fingerprint).not.toBe(simd.summary.fingerprint);
     expect(tfjs.rows).toHaveLength(simd.rows.length);
-    for (const [at, { mse, staticMse, benefit, rmse, cvRmse, nmbe, ...rest }] of simd.rows.entries()) {
-      expectRelative(tfjs.rows[at].mse, mse, 1e-3, `${rest.device} ${rest.arm}`);
+    for (const [at, row] of simd.rows.entries()) {
+      const { mse, mae, mase, peakError, staticMse, benefit, rmse, cvRmse, nmbe, ...rest } = row;
+      for (const [name, error] of Object.entries({ mse, mae, mase, peakError }))
+        expectRelative(tfjs.rows[at][name], error, 1e-3, `${name} of ${rest.device} ${rest.arm}`);
       expect(tfjs.rows[at]).toMatchObject(rest);
     }
   });
