@@ -147,7 +147,7 @@ export function dispatcher({
       if (!working) work();
     }) as Promise<Outcomes[K][]>;
   };
-  const progressStore: RunTasks["progressStore"] = (inputs) =>
-    outcomeStore.progressStore(sha256(JSON.stringify([contextOf(), inputs])));
+  const progressStore: RunTasks["progressStore"] = (inputs, warmups) =>
+    outcomeStore.progressStore(sha256(JSON.stringify([contextOf(), dropUnusedInputs(inputs)])), warmups);
   return Object.assign(run, { progressStore, tell: emit });
 }

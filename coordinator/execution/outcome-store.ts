@@ -1,4 +1,6 @@
 // This store keeps each task's outcome under its key, which gives caching, resuming and counting a report once.
+import { deserialize, serialize } from "node:v8";
+import { attempt } from "../../common/errors.ts";
 import type { LiveEvent } from "../../reports/live-events.ts";
 import type { ProgressStore } from "../../simulator/federation/warmup-rounds.ts";
 import { listSoundBlobs, readBlob } from "../store/blobs.ts";
@@ -37,13 +39,20 @@ export class OutcomeStore {
     this.resumed = this.#outcomes.size;
   }
 
-  progressStore<State extends object>(key: Hash): ProgressStore<State> {
+  /** The last state is cached too. The work stands for so many `warmups`. */
+  progressStore<State extends object>(key: Hash, warmups: number): ProgressStore<State> {
     let written = performance.now();
     return {
-      read: () => this.#folder.readUnfinished(key) as Promise<State | undefined>,
+      read: async () => {
+        const entry = await this.#cache?.get(key);
+        const cached = entry && attempt(() => deserialize(entry.snapshots[0]));
+        if (cached) this.cached += warmups;
+        return cached ?? this.#folder.readUnfinished(key);
+      },
       write: async (state, isLast) => {
         if (!isLast && performance.now() - written < NOTE_EVERY_MILLISECONDS) return;
         await this.#folder.writeUnfinished(key, state);
+        if (isLast) await this.#cache?.put(key, { outcome: {}, snapshots: [serialize(state)] });
         written = performance.now();
       },
     };

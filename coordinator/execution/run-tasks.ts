@@ -10,8 +10,8 @@ import type { Hash, Outcomes, TaskKind, TaskOf } from "./tasks/task.ts";
 export type RunTasks = {
   <K extends TaskKind>(kind: K, tasks: TaskOf<K>[], asking?: Asking<Outcomes[K]>): Promise<Outcomes[K][]>;
   tell(event: LiveEvent): void;
-  /** For long work whose tasks' outcomes are not stored. `inputs` are all that it depends on. */
-  progressStore<State extends object>(inputs: unknown): ProgressStore<State>;
+  /** For long work whose tasks' outcomes are not stored. `inputs` are all that it depends on, and it stands for so many `warmups`. */
+  progressStore<State extends object>(inputs: object, warmups: number): ProgressStore<State>;
 };
 
 /** `onOutcome` hears of each as it comes, in no fixed order, with its task's key. */

@@ -89,7 +89,10 @@ export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTa
       members,
       rounds,
       reach,
-      run.progressStore([rounds, members, devices.map(({ ref }) => ref), phase?.rounds]),
+      run.progressStore(
+        [rounds, members, devices.map(({ ref }) => ref), phase && [phase.rounds, sha256(bytesOf(phase.shared))]],
+        phase ? 0 : devices.length,
+      ),
       phase,
     );
   const warmed = await holdRounds(spec);

@@ -102,6 +102,16 @@ test("the number of rounds is the one with the lowest pooled validation error, a
   expect(rounds).toBe(milestones[Math.min(7, best + 2)]);
 });
 
+test("the fleet's rounds come from the cache, until any one device's history changes", async () => {
+  process.env.METERFLEET_CACHE = path("cache");
+  const changed = fileOf((readings, id) => (id === "Bee_shop_Ed" ? readings.with(500, 41) : readings));
+  const runs = [];
+  for (const files of [[FILE], [FILE], [changed]]) runs.push(await run({ files, noCache: false }));
+  expect(runs.map(({ summary }) => summary.timing.cachedWarmups)).toEqual([0, 5, 0]);
+  expect(runs[1].outcomes.filter(({ kind }) => kind === "validate")).toEqual([]);
+  expect(runs[1].summary.digest).toBe(usual.summary.digest);
+});
+
 test("the digest is the same for 1, 2 and 4 workers, with every fault on", async () => {
   const faults = {
     strategy: "fedbuff",
