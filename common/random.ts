@@ -40,3 +40,8 @@ export function between(random: Random, low: number, high: number): number {
 export function noise(random: Random): number {
   return (random() + random() + random() - 1.5) * 2;
 }
+
+/** Draws an exactly normal number, tails included, by the method of Box and Muller. */
+export function drawNormal(random: Random): number {
+  return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+}
