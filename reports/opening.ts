@@ -101,7 +101,10 @@ export function opening({ setup, cells, variants, varied }: Outline): string[] {
   return cells.length > 0 && !setup.periods ? [...lines, pooled] : lines;
 }
 
-function describeCommissioning({ peakBytes, medianWarmupSteps, medianStepsInPhase, together }: Commissioning): string {
+/** Private rounds are fixed beforehand, and no validation chooses among them. */
+function describeCommissioning(commissioning: Commissioning, isPrivate: boolean): string {
+  const { peakBytes, medianWarmupSteps, medianStepsInPhase } = commissioning;
+  const together = isPrivate ? [] : commissioning.together;
   const held = together.map(
     ({ kept, rounds, used, asked }) =>
       `${kept} of ${rounds} rounds, which used ${used} of the ${asked} updates asked for`,
@@ -111,16 +114,16 @@ function describeCommissioning({ peakBytes, medianWarmupSteps, medianStepsInPhas
       ? ` Validation kept ${held[0]}.`
       : together.length > 0
         ? ` Validation kept ${Math.min(...together.map(({ kept }) => kept))} to ${Math.max(...together.map(({ kept }) => kept))} rounds.`
-        : medianWarmupSteps > 0
+        : medianWarmupSteps > 0 && !isPrivate
           ? ` Warmup kept a median of ${medianWarmupSteps} steps.`
           : "";
   const inPhase = medianStepsInPhase > 0 ? ` A median of ${medianStepsInPhase} more steps learned the issue hour.` : "";
   return `Commissioning is off the budget, and needs up to ${formatBytes(peakBytes)}.${length}${inPhase}`;
 }
 
-export function footnotes({ commissioning, engine, notes }: Summary): string[] {
+export function footnotes({ commissioning, engine, notes, setup }: Summary): string[] {
   return [
-    ...(commissioning ? [describeCommissioning(commissioning)] : []),
+    ...(commissioning ? [describeCommissioning(commissioning, "privacy" in (setup.conditions ?? {}))] : []),
     ...(engine.backend ? [`Commissioned on TensorFlow.js, back end ${engine.backend}, device ${engine.device}.`] : []),
     ...notes,
   ];

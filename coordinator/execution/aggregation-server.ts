@@ -61,6 +61,11 @@ export class AggregationServer {
   /** All of a group's members start from the fleet's model. */
   async #start({ spec, members }: TaskOf<"rounds">): Promise<Aggregator> {
     const checkpoint = decodeSnapshot(await this.#blobs.get(members[0].snapshot!));
-    return createAggregator(checkpoint, members[0].spec.firmware, spec.strategy, members.length);
+    return createAggregator(
+      checkpoint,
+      members[0].spec.firmware,
+      spec,
+      members.map(({ device }) => device.id),
+    );
   }
 }

@@ -2,8 +2,10 @@
 
 import type { Schedule } from "../../meter-agent/device/schedules.ts";
 import type { Bits } from "../../meter-agent/device/update-messages.ts";
-import { learningStride } from "../../meter-agent/device/windows.ts";
+
+import { issueStride, learningStride } from "../../meter-agent/device/windows.ts";
 import { isPlugged } from "../../meter-agent/firmware.ts";
+
 import type { Memory } from "../../meter-agent/learners/memory.ts";
 import { schedules } from "../../meter-agent/registry.ts";
 import type { RoundRules } from "../../simulator/federation/warmup-rounds.ts";
@@ -35,7 +37,7 @@ export function checkConditions(scenario: Scenario): void {
     if (idle) throw new SettingError([idle], `needs ${need}.`);
   }
   if (scenario.commission === "local")
-    refuse(Object.keys(changedIn(scenario, ["Federation", "Links"])), "--commission fleet");
+    refuse(["privacy", ...Object.keys(changedIn(scenario, ["Federation", "Links"]))], "--commission fleet");
   if (scenario.roundEvery === undefined) refuse(["federate", "personal"], "--round-every");
   if (!scenario.memory && !scenario.methods) refuse(["memorySize", "period", "periodSteps"], "--memory");
   if (scenario.memory && "schedule" in changed)
@@ -73,7 +75,11 @@ export function roundRulesOf(scenario: Scenario): RoundRules {
     bytesPerSecond: bandwidth,
     slow: slowDevices,
   };
-  return { seed, strategy, deadline, links };
+  return { seed, strategy, deadline, links, clip: scenario.clip };
+}
+
+export function windowsBetweenRounds({ roundEvery }: Scenario, protocol: Protocol): number {
+  return Math.ceil(roundEvery! / (issueStride(protocol) * protocol.interval));
 }
 
 /** Undefined if nothing goes wrong. */

@@ -11,6 +11,7 @@ import { settingsTable } from "../../reports/tables/breakdowns.ts";
 import type { Protocol } from "../../simulator/protocol.ts";
 import type { RunTasks } from "../execution/run-tasks.ts";
 import { guardFleet, poolRates, tuneFleet, warmUpFleet } from "../pipeline/commission/commission.ts";
+import { checkPrivacy, PRIVATE_DEFAULTS, tabulatePrivacy } from "../pipeline/commission/privacy.ts";
 import type { Arm } from "../pipeline/deploy/assignments.ts";
 import { deployFleet, refuseMisfits } from "../pipeline/deploy/deploy.ts";
 import type { Fleet } from "../pipeline/fleet/fleet.ts";
@@ -78,11 +79,16 @@ function writeAnswer({ arms }: StudyResults, comparisons: Comparison[], settings
 }
 
 export const standardStudy: Study = {
-  fallbacks: ({ memory, preset, model, grid }) =>
-    (memory || [model, grid?.model].flat().map(String).some(isPlugged)) && !preset
-      ? { arms: USUAL_ARMS.filter((name) => name !== "weekly") }
-      : {},
+  fallbacks({ memory, privacy, preset, model, grid }) {
+    const hasPlugged = [model, grid?.model].flat().map(String).some(isPlugged);
+    const barred: string[] = compact([(memory || hasPlugged) && "weekly", privacy && "pooled"]);
+    return {
+      ...(privacy && PRIVATE_DEFAULTS),
+      ...(barred.length > 0 && !preset && { arms: USUAL_ARMS.filter((name) => !barred.includes(name)) }),
+    };
+  },
   check(fleet) {
+    checkPrivacy(fleet);
     if (fleet.scenario.memory && fleet.scenario.arms.includes("weekly"))
       throw new SettingError(["arms"], "has weekly, and a device with --memory learns once in each --period.");
     if (isPlugged(fleet.scenario.model) && fleet.scenario.arms.includes("weekly"))
@@ -111,7 +117,7 @@ export const standardStudy: Study = {
       adapting: true,
       comparisons,
       notes,
-      tables: settings ? [settings] : [],
+      tables: [...compact([settings]), ...tabulatePrivacy(fleets)],
     });
   },
 };

@@ -11,7 +11,6 @@ import { Aggregator, type Closing } from "./aggregator.ts";
 import { Downloads, type Published } from "./downloads.ts";
 import { Link } from "./link.ts";
 import { Mailbox, type Tally } from "./mailbox.ts";
-import type { StrategyChoice } from "./strategies.ts";
 import type { RoundRules } from "./warmup-rounds.ts";
 
 /** A round opens after every so many `windows`. */
@@ -30,15 +29,18 @@ export type Participant = {
 /** An exchange asks the head end to close a round. Rounds count from 1. */
 export type Exchange = (round: number, updates: Uint8Array[]) => Promise<Closing>;
 
-/** Creates the head end of a group of `size` devices, which all start from this checkpoint's shared tensors. */
+/** Creates the head end of the devices of these `ids`, which all start from this checkpoint's shared tensors. */
 export function createAggregator(
   { shape, weights }: Checkpoint,
   firmware: Firmware,
-  strategy: StrategyChoice,
-  size: number,
+  { strategy, seed, clip, privacy }: RoundRules,
+  ids: string[],
 ): Aggregator {
   const { tensors, layout } = designDevice(firmware, shape, {}).sharing!;
-  return new Aggregator(gatherTensors(weights, tensors), layout, strategy, size);
+  return new Aggregator(gatherTensors(weights, tensors), layout, strategy, ids.length, {
+    clip,
+    privacy: privacy && { noise: privacy.noise, divisor: ids.length, seed, name: `test ${ids[0]}` },
+  });
 }
 
 /** `participants` are in order of id. `onProgress` is told the share of the test that is done. */
@@ -87,8 +89,8 @@ export async function replayInRounds(
         const ready = clock.time + link.slowness * millisecondsOf(estimateArithmetic(costs.sendOperations), profile);
         mailbox.post(update, link.carry("bytesUp", ready, update.length), closes);
       }
-      const { model, version, used } = await mailbox.deliver(closes, (updates) => exchange(round, updates));
-      if (used > 0) published = { model, version, madeAt: clock.time };
+      const { model, version } = await mailbox.deliver(closes, (updates) => exchange(round, updates));
+      if (version > (published?.version ?? 0)) published = { model, version, madeAt: clock.time };
       if (published) for (const { downloads } of devices) downloads.offer(published, closes);
       await onProgress((clock.origin - truth.driftStart) / (truth.length - truth.driftStart));
     }

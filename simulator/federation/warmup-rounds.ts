@@ -1,7 +1,7 @@
 // Fleet commissioning holds rounds one deadline apart, on its own clock, until pooled validation stops improving.
 import { randomStream, shuffled } from "../../common/random.ts";
 import { type Bits, gatherTensors, makeLayout, selectShared } from "../../meter-agent/device/update-messages.ts";
-import { initialWeights } from "../../meter-agent/models/graph.ts";
+import { type Graph, initialWeights, type Tensor } from "../../meter-agent/models/graph.ts";
 import { pooledBest } from "../commissioning/choose-setting.ts";
 import { milestonesTo, PATIENCE, warmupCosts, warmupTraining } from "../commissioning/milestones.ts";
 import { FEWEST_VALIDATION_WINDOWS } from "../commissioning/prepare.ts";
@@ -14,7 +14,15 @@ import { type ContributionSpec, type MemberSpec, traceMemberModel, type Validati
 import type { StrategyChoice } from "./strategies.ts";
 
 /** These rules hold for rounds before the test and during it. `deadline` is in milliseconds. */
-export type RoundRules = { seed: number; strategy: StrategyChoice; links: LinkConditions; deadline: number };
+export type RoundRules = {
+  seed: number;
+  strategy: StrategyChoice;
+  links: LinkConditions;
+  deadline: number;
+  clip?: number;
+  /** `noise` is in units of `clip`. A commissioning round asks each device by itself, with the chance `sampling`. */
+  privacy?: { noise: number; sampling: number };
+};
 
 export type FleetSpec = MemberSpec & RoundRules & { bits: Bits; cohort: number; localSteps: number; lastRound: number };
 
@@ -66,6 +74,31 @@ const UNTUNED_ROUNDS = 50;
 /** A score is an error and a count. */
 const SCORE_BYTES = 8;
 
+/** Private rounds send no scores to choose by, so this share of them, the last, is in phase with the test. */
+const PRIVATE_SHARE_IN_PHASE = 0.25;
+
+/** The accountant counts on independent draws, so a private round's cohort has no fixed size. */
+export function drawCohort(
+  members: number,
+  { seed, cohort, privacy }: Pick<FleetSpec, "seed" | "cohort" | "privacy">,
+  round: number,
+): number[] {
+  const all = Array.from({ length: members }, (_, member) => member);
+  const random = randomStream(seed, "fleet", `cohort ${round}`);
+  return privacy ? all.filter(() => random() < privacy.sampling) : shuffled(all, random, cohort).sort((a, b) => a - b);
+}
+
+function listOutputTensors(value: Graph["output"]): Tensor[] {
+  return value.op === "linear" ? value.tensors : value.inputs.flatMap(listOutputTensors);
+}
+
+/** Private rounds can move the model only a short way, so their last layers start at zero and have nothing to unlearn. */
+function drawFirstModel(graph: Graph, { seed, privacy }: RoundRules): Float32Array {
+  const weights = initialWeights(graph, randomStream(seed, "fleet", "weights"));
+  for (const { offset, size } of privacy ? listOutputTensors(graph.output) : []) weights.fill(0, offset, offset + size);
+  return gatherTensors(weights, selectShared(graph));
+}
+
 /** `members` are in order of id. */
 export async function holdWarmupRounds(
   members: Member[],
@@ -74,12 +107,19 @@ export async function holdWarmupRounds(
   progressStore?: ProgressStore<RoundsState>,
   phase?: PhaseRounds,
 ): Promise<FleetResult> {
-  const { protocol, model, seed, strategy, deadline, bits, localSteps: steps } = spec;
+  const { protocol, model, seed, strategy, deadline, bits, localSteps: steps, clip, privacy, lastRound } = spec;
   const graph = traceMemberModel(spec, 1);
-  const start =
-    phase?.shared ?? gatherTensors(initialWeights(graph, randomStream(seed, "fleet", "weights")), selectShared(graph));
+  const start = phase?.shared ?? drawFirstModel(graph, spec);
   const cohort = Math.min(spec.cohort, members.length);
-  const aggregator = new Aggregator(start, makeLayout(selectShared(graph), bits), strategy, cohort);
+  const aggregator = new Aggregator(start, makeLayout(selectShared(graph), bits), strategy, cohort, {
+    clip,
+    privacy: privacy && {
+      noise: privacy.noise,
+      divisor: privacy.sampling * members.length,
+      seed,
+      name: `commissioning ${model}`,
+    },
+  });
   const saved = await progressStore?.read();
   const mailbox = Object.assign(new Mailbox(strategy), saved?.mail);
   aggregator.held = saved?.held ?? aggregator.held;
@@ -107,15 +147,15 @@ export async function holdWarmupRounds(
 
   async function holdRound(round: number): Promise<void> {
     const [opens, closes] = [(round - 1) * deadline, round * deadline];
-    const asked = shuffled([...devices.keys()], randomStream(seed, "fleet", `cohort ${round}`), cohort).sort(
-      (a, b) => a - b,
-    );
-    const reached = asked.flatMap((member) => {
+    const reached = drawCohort(devices.length, spec, round).flatMap((member) => {
       const arrival = devices[member].link.carry("bytesDown", opens, start.byteLength);
       if (arrival === null) mailbox.miss();
       return arrival === null ? [] : [{ member, arrival }];
     });
-    const task = { protocol, model, seed, round, version: current.version, steps, bits, inPhase: phase !== undefined };
+    const inPhase = privacy
+      ? protocol.phaseSteps !== undefined && round > (1 - PRIVATE_SHARE_IN_PHASE) * lastRound
+      : phase !== undefined;
+    const task = { protocol, model, seed, round, version: current.version, steps, bits, inPhase };
     const contributors = reached.map(({ member }) => member);
     const updates = await reach.contribute(contributors, current.model, task);
     for (const [at, { member, arrival }] of reached.entries()) {
@@ -142,10 +182,20 @@ export async function holdWarmupRounds(
     return scores.reduce((sum, { windows }) => sum + windows, 0) >= FEWEST_VALIDATION_WINDOWS;
   }
 
-  for (const rounds of milestonesTo(spec.lastRound, phase ? [0, ...MILESTONES] : MILESTONES).slice(passed.length)) {
+  /** Private rounds end with the model going down, and nothing coming up. */
+  function sendUnscored(round: number): false {
+    for (const { curve, operations, link } of devices) {
+      curve.push({ steps: round * steps, error: null, operations });
+      link.traffic.bytesDown += start.byteLength;
+    }
+    return false;
+  }
+
+  const milestones = privacy ? [lastRound] : milestonesTo(lastRound, phase ? [0, ...MILESTONES] : MILESTONES);
+  for (const rounds of milestones.slice(passed.length)) {
     if (ended) break;
     while (mailbox.tally.rounds < rounds) await holdRound((phase?.rounds ?? 0) + mailbox.tally.rounds + 1);
-    canChoose = await validateAll(rounds);
+    canChoose = privacy ? sendUnscored(rounds) : await validateAll(rounds);
     const last = passed.push({ rounds, shared: current.model, version: current.version }) - 1;
     const errors = devices.map(({ curve }) => curve.map(({ error }) => error));
     best = (canChoose ? pooledBest([...passed.keys()], errors) : null) ?? last;

@@ -42,7 +42,12 @@ async function together(all, { sharing = SHARING, name = "fedavg", links = PERFE
   const profile = { operationsPerSecond: 1e9 };
   const devices = all.map((readings, at) => ({ id: `${at}`, profile, ...deviceOf(readings, firmware) }));
   const strategy = { name, parameter: 1 };
-  const aggregator = createAggregator(checkpoint, firmware, strategy, all.length);
+  const aggregator = createAggregator(
+    checkpoint,
+    firmware,
+    { strategy },
+    all.map((_, at) => `${at}`),
+  );
   const spec = { seed: 1, strategy, links, deadline: HOUR, windows };
   const { replays, tally } = await replayInRounds(
     devices,

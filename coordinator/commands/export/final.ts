@@ -43,6 +43,10 @@ export async function commissionAgain(
   ready: PreparedRun,
   run: RunTasks,
 ): Promise<Deployed[]> {
+  if (ready.scenario.privacy !== undefined)
+    throw new InputError(
+      "--final would hold the rounds again on the same readings, and so spend more privacy than the run states.",
+    );
   const deployed = scored.map((device) => lengthened(device, ready));
   const taskOf = (hash: Hash | null | undefined): CheckpointSource["task"] | undefined => origins.get(hash ?? "")?.task;
   /** Returns the warmed-up checkpoint behind a snapshot. A solved model has none. */

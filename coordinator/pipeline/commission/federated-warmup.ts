@@ -15,11 +15,12 @@ import {
 } from "../../../simulator/federation/warmup-rounds.ts";
 import type { InRound, RunTasks } from "../../execution/run-tasks.ts";
 import { type Hash, sha256 } from "../../execution/tasks/task.ts";
-import { bitsOf, roundRulesOf } from "../../scenario/conditions.ts";
+import { bitsOf } from "../../scenario/conditions.ts";
 import type { Warmup } from "../deploy/deploy.ts";
 import type { Device } from "../fleet/devices.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import { warmUpAlone } from "./local-warmup.ts";
+import { buildRoundRules, countCommissioningRounds } from "./privacy.ts";
 
 function describePhase({ rounds, members }: FleetResult, member: number, localSteps: number): InPhase {
   const { curve } = members[member];
@@ -45,11 +46,11 @@ function afterFailedRounds(warmups: Warmup[], { members, tally }: FleetResult): 
 export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTasks): Promise<Warmup[]> {
   const { scenario, protocol } = fleet;
   const { model, cohort, localSteps, roundsMax, warmupMax } = scenario;
-  const lastRound = Math.min(roundsMax, Math.ceil(warmupMax / localSteps));
+  const lastRound = countCommissioningRounds(scenario);
   const spec: FleetSpec = {
     protocol,
     model,
-    ...roundRulesOf(scenario),
+    ...buildRoundRules(fleet),
     bits: bitsOf(scenario),
     cohort,
     localSteps,

@@ -12,9 +12,10 @@ import type { Tally } from "../../../simulator/federation/mailbox.ts";
 import { designUnder } from "../../../simulator/protocol.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
 import type { Hash, Outcomes, Stream, TaskOf } from "../../execution/tasks/task.ts";
-import { bitsOf, fieldOf, roundRulesOf } from "../../scenario/conditions.ts";
+import { bitsOf, fieldOf, roundRulesOf, windowsBetweenRounds } from "../../scenario/conditions.ts";
 import { SettingError } from "../../scenario/setting-error.ts";
 import { fitDevice, snapshotOf } from "../commission/commission.ts";
+import { buildRoundRules } from "../commission/privacy.ts";
 import { type Arm, type Assignment, assignFirmware } from "../deploy/assignments.ts";
 import { deployFleet } from "../deploy/deploy.ts";
 import type { Fleet } from "../fleet/fleet.ts";
@@ -108,10 +109,6 @@ function groupsOf(assignments: Assignment[], { scenario }: Fleet): Assignment[][
   );
 }
 
-function windowsBetweenRounds({ scenario, protocol }: Fleet): number {
-  return Math.ceil(scenario.roundEvery! / (issueStride(protocol) * protocol.interval));
-}
-
 const MOST_GROUP_BYTES = 2e9;
 /** A worker holds the readings twice in float64, and their mask and staleness. */
 const BYTES_FOR_EACH_READING = 24;
@@ -119,7 +116,10 @@ const BYTES_FOR_EACH_READING = 24;
 /** Refuses rounds during the test that could not be held, or that would do nothing. */
 export function checkRounds(fleet: Fleet): void {
   const { scenario, protocol, table, driftStart } = fleet;
-  if (windowsBetweenRounds(fleet) * issueStride(protocol) + 2 * windowSpan(protocol) > table.axis.length - driftStart)
+  if (
+    windowsBetweenRounds(scenario, protocol) * issueStride(protocol) + 2 * windowSpan(protocol) >
+    table.axis.length - driftStart
+  )
     throw new SettingError(["roundEvery"], "is too long: the test would end before any device took a round's model.");
   const unplaced = scenario.federate === "site" && fleet.devices.find(({ site }) => site === null);
   if (unplaced)
@@ -172,8 +172,8 @@ export async function runStreams(
   const roundsTask = (group: Assignment[]): TaskOf<"rounds"> => ({
     kind: "rounds",
     spec: {
-      ...roundRulesOf(scenario),
-      windows: windowsBetweenRounds(arm.fleet),
+      ...buildRoundRules(arm.fleet),
+      windows: windowsBetweenRounds(scenario, arm.fleet.protocol),
     },
     members: group.map((assignment) => ({
       ...tasks[places.get(assignment)!],

@@ -3,7 +3,16 @@ import { strategies } from "../../../simulator/federation/strategies.ts";
 import { FAULTS } from "../../../simulator/replay/field-faults.ts";
 import { inGroup } from "./option.ts";
 import { parseBandwidth } from "./units.ts";
-import { duration, listOf, oneOf, share, strategy, whole } from "./value-types.ts";
+import { duration, listOf, oneOf, positive, share, strategy, type ValueType, whole } from "./value-types.ts";
+
+const epsilon: ValueType<number> = {
+  placeholder: "epsilon",
+  expects: "a number from 0.01 to 100",
+  parse(text) {
+    const value = positive.parse(text) ?? 0;
+    return value >= 0.01 && value <= 100 ? value : undefined;
+  },
+};
 
 const WITH_ROUNDS = ["run", "federation"];
 
@@ -42,6 +51,17 @@ export function fieldOptions(subsets: string[]) {
       only: WITH_ROUNDS,
     },
     updateBits: { about: "the bits of each value in an update", ...oneOf(["32", "8"]), fallback: "32" },
+    clip: {
+      about: "the longest that an update may be, in the Euclidean norm (default: no limit)",
+      ...positive,
+      only: WITH_ROUNDS,
+    },
+    privacy: {
+      about:
+        "differential privacy for each device's whole data; it changes the defaults of --cohort, --rounds-max and --clip",
+      ...epsilon,
+      only: ["run"],
+    },
     deadline: { about: "how long a round waits for updates", ...duration, fallback: "1h" },
     retrainEvery: { about: "how often the head end retrains", ...duration, fallback: "30d", only: ["federation"] },
   });

@@ -1,0 +1,55 @@
+import { beforeAll, expect, test } from "vitest";
+import { exportRun } from "../../../coordinator/commands/library/index.ts";
+import { renderSummary } from "../../../reports/terminal/summary-text.ts";
+import { csvOf, meter, scratch } from "../../support/meters.js";
+import { armOf, runIn } from "../../support/runs.js";
+
+const { path, write } = scratch();
+const FILE = write(csvOf(Object.fromEntries(["a", "b", "c", "d"].map((name) => [name, meter(name)]))));
+const PRIVATE = { files: [FILE], commission: "fleet", privacy: 8, roundEvery: "7d", rates: 1e-3, noReport: true };
+const run = (written) => runIn(path(), { ...PRIVATE, ...written });
+
+let usual;
+beforeAll(async () => {
+  usual = await run();
+});
+
+test("the rounds that are accounted for are those that were held, and no device sends anything else", () => {
+  const [stated] = usual.table("privacy");
+  const [held] = usual.summary.commissioning.together;
+  expect(stated).toMatchObject({
+    delta: 1e-5,
+    rounds: held.rounds,
+    testRounds: armOf(usual, "federated").rounds.rounds,
+  });
+  expect(stated.epsilon).toBeLessThanOrEqual(8);
+  expect(armOf(usual, "tuned").bytesUp).toBe(stated.rounds * (8 + 4 * 4656));
+  expect(usual.outcomes.filter(({ kind }) => kind === "validate")).toEqual([]);
+  expect(armOf(usual, "pooled")).toBeUndefined();
+  expect(renderSummary(usual.summary)).not.toMatch(/Validation kept/);
+});
+
+test("less privacy costs less error", async () => {
+  const [tight, loose] = await Promise.all(
+    [1, 100].map((privacy) => run({ privacy, arms: "static", roundEvery: undefined })),
+  );
+  expect(armOf(loose, "static").mse).toBeLessThan(armOf(tight, "static").mse / 10);
+});
+
+test("the digest is the same for any number of workers, with sampling and lost messages", async () => {
+  const digests = new Set();
+  for (const workers of [1, 2, 4])
+    digests.add((await run({ workers, cohort: 1, lostMessages: 0.3, arms: "federated" })).summary.digest);
+  expect(digests.size).toBe(1);
+});
+
+test.each([
+  [/trimmed needs each device's own update/, { strategy: "trimmed" }],
+  [/fedbuff needs/, { strategy: "fedbuff" }],
+  [/has pooled/, { arms: "pooled" }],
+  [/--privacy needs --commission fleet/, { commission: "local" }],
+  [/from 0.01 to 100/, { privacy: 0 }],
+])("is refused: %s", (message, written) => expect(run(written)).rejects.toThrow(message));
+
+test("a final export is refused, since it would release the readings again", () =>
+  expect(exportRun(usual.summary.folder, { arm: "tuned", final: true })).rejects.toThrow(/more privacy/));
