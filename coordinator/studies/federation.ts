@@ -2,7 +2,7 @@
 
 import { formatBytes, formatSchedule, rounded, tenths } from "../../common/format.ts";
 import type { Estimate } from "../../common/statistics.ts";
-import { estimated, type Figure, WITH_INTERVALS } from "../../reports/charts/figure.ts";
+import { ERROR, estimated, type Figure, WITH_INTERVALS } from "../../reports/charts/figure.ts";
 import { certainty } from "../../reports/phrases.ts";
 import { benefitOf } from "../../reports/results.ts";
 import type { ArmSummary } from "../../reports/summary.ts";
@@ -10,6 +10,7 @@ import { intervalOf, radioOf } from "../../reports/tables/breakdowns.ts";
 import { type StrategyChoice, strategies } from "../../simulator/federation/strategies.ts";
 import type { RunTasks } from "../execution/run-tasks.ts";
 import { commission, tuneFleet } from "../pipeline/commission/commission.ts";
+import { PRIVATE_DEFAULTS, tabulatePrivacy } from "../pipeline/commission/privacy.ts";
 import { nameArm, type Varies } from "../pipeline/deploy/arm-name.ts";
 import type { Arm } from "../pipeline/deploy/assignments.ts";
 import { type Commissioned, deployFleet, refuseMisfits, refuseSolved } from "../pipeline/deploy/deploy.ts";
@@ -45,6 +46,27 @@ async function federatedArms(fleet: Fleet, conditions: Varies, run: RunTasks): P
   return [armMaker(fleet, devices)(varies, "tuned"), armMaker(fleet, sharing)({ ...varies, rounds: true }, "tuned")];
 }
 
+/** These arms have the short history and good links, and the rounds that `run --privacy` holds by default. */
+function listPrivateVariants(fleet: Fleet): Fleet[] {
+  const { epsilons, roundsMax, clip = PRIVATE_DEFAULTS.clip } = fleet.scenario;
+  return [...new Set(epsilons)].map((privacy) =>
+    makeVariant(fleet, "short", {
+      ...PERFECT,
+      ...PRIVATE_DEFAULTS,
+      roundsMax: Math.min(roundsMax, PRIVATE_DEFAULTS.roundsMax),
+      strategy: { name: "fedavg", parameter: 1 },
+      roundEvery: undefined,
+      clip,
+      privacy,
+    }),
+  );
+}
+
+async function makePrivateArm(fleet: Fleet, run: RunTasks): Promise<Arm> {
+  const varies = { history: "short", links: "good", kind: "private", at: fleet.scenario.privacy };
+  return armMaker(fleet, await commission(fleet, run))(varies, "tuned");
+}
+
 async function armsWith(history: (typeof HISTORIES)[number], fleet: Fleet, run: RunTasks): Promise<Arm[]> {
   const local = makeVariant(fleet, history, { commission: "local" });
   const alone = commission(local, run);
@@ -66,7 +88,10 @@ async function armsWith(history: (typeof HISTORIES)[number], fleet: Fleet, run: 
 }
 
 async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
-  const arms = (await Promise.all(HISTORIES.map((history) => armsWith(history, fleet, run)))).flat();
+  const usual = HISTORIES.map((history) => armsWith(history, fleet, run));
+  const arms = (
+    await Promise.all([...usual, ...listPrivateVariants(fleet).map((variant) => makePrivateArm(variant, run))])
+  ).flat();
   return {
     devices: arms[0].devices,
     arms: await replayArms(arms[0], arms, run, arms.find(({ varies }) => varies.rounds)?.name),
@@ -109,12 +134,31 @@ function buildFigure(history: string, studyResults: StudyResults, cuts: Map<ArmS
     x: { label: "Sent and received by a device", unit: "bytes", log: true },
     y: { label: "Median cut in error against learning alone", unit: "percent" },
     points: studyResults
-      .armsWhere((varies) => varies.links && varies.history === history)
+      .armsWhere((varies) => varies.links && varies.history === history && varies.kind !== "private")
       .map((arm) => ({
         x: arm.bytesUp + arm.bytesDown,
         ...estimated(cuts.get(arm)!),
         series: nameSeries(studyResults.varies(arm)),
       })),
+  };
+}
+
+function buildPrivacyFigure(studyResults: StudyResults): Figure {
+  const arms = studyResults.armsWhere(({ kind }) => kind === "private");
+  const [plain] = studyResults.armsWhere(
+    ({ history, links, strategy }) => history === "short" && links === "good" && strategy,
+  );
+  return {
+    name: "federation-privacy",
+    title: "Error against privacy, with short history",
+    kind: "lines",
+    x: { label: "Epsilon; less is more private", log: true },
+    y: ERROR,
+    points: arms.map((arm) => ({ x: Number(studyResults.varies(arm).at), y: arm.mse })).sort((a, b) => a.x - b.x),
+    rules: [
+      { label: "alone", y: studyResults.arm({ history: "short", kind: "alone" }).mse },
+      { label: "no privacy", y: plain.mse },
+    ],
   };
 }
 
@@ -164,7 +208,10 @@ export const federationStudy: Study = {
     return studyResults.conclude({
       answer,
       comparisons: talking.map((arm) => studyResults.compare(arm.name, aloneBeside(arm, studyResults))),
-      figures: HISTORIES.map((history) => buildFigure(history, studyResults, cuts)),
+      figures: [
+        ...HISTORIES.map((history) => buildFigure(history, studyResults, cuts)),
+        buildPrivacyFigure(studyResults),
+      ],
       scope: "in full/alone",
       notes: [
         "The short history and the link settings above hold only for the arms named short and poor. Good links are perfect.",
@@ -173,9 +220,10 @@ export const federationStudy: Study = {
       tables: [
         {
           name: "federation",
-          title: `Benefit is against full/static. A strategy alone commissions the fleet together; +rounds goes on during the test. Radio energy is modelled; a device's updates alone take ${rounded(studyResults.arm("full/alone").energyJoules)} J.`,
+          title: `Benefit is against full/static. A strategy alone commissions the fleet together; +rounds goes on during the test; private@ gives its epsilon. Radio energy is modelled; a device's updates alone take ${rounded(studyResults.arm("full/alone").energyJoules)} J.`,
           rows,
         },
+        ...tabulatePrivacy(fleets.flatMap(listPrivateVariants)),
       ],
       records: [{ name: "rounds", rows: inRounds.map(({ name, rounds }) => ({ arm: name, ...rounds })) }],
     });

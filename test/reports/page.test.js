@@ -184,7 +184,12 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
       { models: "dlinear", methods: "der", optimizer: "sgd" },
     ],
     ["selection", ["selection"], "least-missing"],
-    ["federation", ["federation-full", "federation-short"], "head end", { strategies: "fedavg", roundsMax: 5 }],
+    [
+      "federation",
+      ["federation-full", "federation-short", "federation-privacy"],
+      "head end",
+      { strategies: "fedavg", roundsMax: 5 },
+    ],
     ["forgetting", ["firstPeriodError", "allPeriodsError"], "dmshm", { rates: undefined, periodSteps: 5, periods: 3 }],
     ["recommend", ["plan", "recommend"], "lookback", { lookbacks: "96" }],
   ])("the report of %s has its own figures and its table, at a phone's width", async (study, figures, text, more) => {

@@ -62,6 +62,12 @@ export function fieldOptions(subsets: string[]) {
       ...epsilon,
       only: ["run"],
     },
+    epsilons: {
+      about: "the levels of privacy to compare",
+      ...listOf("epsilons", epsilon),
+      fallback: "1,4,8",
+      only: ["federation"],
+    },
     deadline: { about: "how long a round waits for updates", ...duration, fallback: "1h" },
     retrainEvery: { about: "how often the head end retrains", ...duration, fallback: "30d", only: ["federation"] },
   });

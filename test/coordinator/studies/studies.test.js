@@ -274,12 +274,15 @@ test("the federation study pairs every way of talking with learning alone, and c
   const rows = Object.fromEntries(tableOf(done.federation, "federation").map((row) => [row.arm, row]));
   const ways = ["fedavg", "fedavg+rounds", "fedbuff:2", "fedbuff:2+rounds", "head-end"];
   expect(Object.keys(rows)).toEqual(
-    ["full", "short"].flatMap((history) =>
-      ["static", "alone", ...["good", "poor"].flatMap((links) => ways.map((way) => `${links}/${way}`))].map(
-        (name) => `${history}/${name}`,
-      ),
-    ),
+    ["full", "short"]
+      .flatMap((history) =>
+        ["static", "alone", ...["good", "poor"].flatMap((links) => ways.map((way) => `${links}/${way}`))].map(
+          (name) => `${history}/${name}`,
+        ),
+      )
+      .concat("short/good/private@1", "short/good/private@4", "short/good/private@8"),
   );
+  expect(rows["short/good/private@1"].error).toBeGreaterThan(rows["short/good/private@8"].error);
   // All of a meter's readings go up once, in four bytes each; and a model comes down at the start and twice in 62 days.
   expect(rows["full/good/head-end"]).toMatchObject({ sentBytes: 4 * (1500 + 62 * 24), receivedBytes: 3 * 4 * 4656 });
   expect(rows["short/good/head-end"].sentBytes).toBe(4 * (336 + 62 * 24));
