@@ -2,12 +2,11 @@
 
 import type { Schedule } from "../../meter-agent/device/schedules.ts";
 import type { Bits } from "../../meter-agent/device/update-messages.ts";
-
 import { issueStride, learningStride } from "../../meter-agent/device/windows.ts";
 import { isPlugged } from "../../meter-agent/firmware.ts";
-
 import type { Memory } from "../../meter-agent/learners/memory.ts";
 import { schedules } from "../../meter-agent/registry.ts";
+import { RADIOS } from "../../simulator/costs/radios.ts";
 import type { RoundRules } from "../../simulator/federation/warmup-rounds.ts";
 import type { Protocol } from "../../simulator/protocol.ts";
 import type { Field } from "../../simulator/replay/field-faults.ts";
@@ -74,6 +73,7 @@ export function roundRulesOf(scenario: Scenario): RoundRules {
     delay: messageDelay,
     bytesPerSecond: bandwidth,
     slow: slowDevices,
+    radio: scenario.radio && RADIOS[scenario.radio],
   };
   return { seed, strategy, deadline, links, clip: scenario.clip };
 }

@@ -30,7 +30,7 @@ export function comparisonTables({ comparisons }: Pick<Summary, "comparisons">):
 }
 
 /** Tabulates every measure of every arm. */
-export function armTables({ setup: { profile, classes }, ...summary }: Summary): Table[] {
+export function armTables({ setup: { profile, classes, conditions }, ...summary }: Summary): Table[] {
   const arms = summary.arms.filter((arm) => "benefit" in arm);
   const table = (name: string, title: string, row: (arm: ArmSummary) => Row): Table => ({
     name,
@@ -46,7 +46,11 @@ export function armTables({ setup: { profile, classes }, ...summary }: Summary):
       : "chip" in profile
         ? `on ${profile.chip} at ${profile.megahertz} MHz`
         : `at ${profile.watts} W and ${profile.operationsPerSecond / 1e6} MFLOP/s`;
-  const radio = classes.length > 0 ? hardware : `at ${Number((1e6 * profile.joulesPerByte).toPrecision(6))} µJ a byte`;
+  const radio = conditions?.radio
+    ? `for ${conditions.radio}`
+    : classes.length > 0
+      ? hardware
+      : `at ${Number((1e6 * profile.joulesPerByte).toPrecision(6))} µJ a byte`;
   return compact([
     table(
       "accuracy",

@@ -7,8 +7,9 @@ import { milestonesTo, PATIENCE, warmupCosts, warmupTraining } from "../commissi
 import { FEWEST_VALIDATION_WINDOWS } from "../commissioning/prepare.ts";
 import { estimateTraining } from "../costs/estimates.ts";
 import { millisecondsOf, type Profile } from "../costs/profiles.ts";
+import { addMessages, type Traffic } from "../costs/traffic.ts";
 import { Aggregator } from "./aggregator.ts";
-import { Link, type LinkConditions, type Traffic } from "./link.ts";
+import { Link, type LinkConditions } from "./link.ts";
 import { Mailbox, type Tally } from "./mailbox.ts";
 import { type ContributionSpec, type MemberSpec, traceMemberModel, type Validation } from "./member.ts";
 import type { StrategyChoice } from "./strategies.ts";
@@ -61,7 +62,7 @@ type Passed = { rounds: number; shared: Float32Array; version: number };
 type RoundsState = {
   held: Aggregator["held"];
   mail: Pick<Mailbox, "tally" | "travelling">;
-  devices: (FleetResult["members"][number] & { operations: number })[];
+  devices: (FleetResult["members"][number] & { operations: number; freeAt: Link["freeAt"] })[];
   passed: Passed[];
   best: number;
   canChoose: boolean;
@@ -128,8 +129,9 @@ export async function holdWarmupRounds(
     const training = warmupTraining(spec, channels);
     const work = steps * warmupCosts(training).stepOperations;
     const milliseconds = millisecondsOf(estimateTraining(work, training.model, training.shape), profile);
-    const { traffic, operations = 0, curve = [] } = saved?.devices[at] ?? {};
+    const { traffic, freeAt, operations = 0, curve = [] } = saved?.devices[at] ?? {};
     Object.assign(link.traffic, traffic);
+    Object.assign(link.freeAt, freeAt);
     return { link, work, milliseconds: link.slowness * milliseconds, operations, curve };
   });
   const current = aggregator.held;
@@ -138,7 +140,12 @@ export async function holdWarmupRounds(
   const currentState = (): RoundsState => ({
     held: current,
     mail: { tally: mailbox.tally, travelling: mailbox.travelling },
-    devices: devices.map(({ link, operations, curve }) => ({ traffic: link.traffic, operations, curve })),
+    devices: devices.map(({ link, operations, curve }) => ({
+      traffic: link.traffic,
+      freeAt: link.freeAt,
+      operations,
+      curve,
+    })),
     passed,
     best,
     canChoose,
@@ -176,8 +183,8 @@ export async function holdWarmupRounds(
       device.curve.push({ steps: round * steps, error: scores[member].error, operations: device.operations });
       // Rounds that continue earlier ones start from a model that the devices hold and have scored.
       if (round === 0) continue;
-      device.link.traffic.bytesDown += start.byteLength;
-      device.link.traffic.bytesUp += SCORE_BYTES;
+      addMessages(device.link.traffic, "bytesDown", start.byteLength);
+      addMessages(device.link.traffic, "bytesUp", SCORE_BYTES);
     }
     return scores.reduce((sum, { windows }) => sum + windows, 0) >= FEWEST_VALIDATION_WINDOWS;
   }
@@ -186,7 +193,7 @@ export async function holdWarmupRounds(
   function sendUnscored(round: number): false {
     for (const { curve, operations, link } of devices) {
       curve.push({ steps: round * steps, error: null, operations });
-      link.traffic.bytesDown += start.byteLength;
+      addMessages(link.traffic, "bytesDown", start.byteLength);
     }
     return false;
   }
@@ -206,7 +213,7 @@ export async function holdWarmupRounds(
   await progressStore?.write(currentState(), true);
   // Devices hold the last model that they scored.
   if (passed[best].version !== current.version)
-    for (const { link } of devices) link.traffic.bytesDown += start.byteLength;
+    for (const { link } of devices) addMessages(link.traffic, "bytesDown", start.byteLength);
   return {
     shared: passed[best].shared,
     rounds: passed[best].rounds,

@@ -8,7 +8,7 @@ import { type Design, partsOf, periodWindows } from "../../meter-agent/firmware.
 import type { Shape } from "../../meter-agent/models/model.ts";
 import { type Footprint, sumFootprint } from "../../meter-agent/program/budget.ts";
 import { models } from "../../meter-agent/registry.ts";
-import type { Traffic } from "../federation/link.ts";
+import type { Traffic } from "../costs/traffic.ts";
 import { designUnder, firstGiven, newestReal, shapeOf } from "../protocol.ts";
 import { countSentBytes, sliceSurroundings } from "../surroundings.ts";
 import { createDriver, type Driver, type DriverSpec } from "./drivers.ts";

@@ -1,6 +1,8 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { decodeUpdate, encodeUpdate } from "../../meter-agent/device/update-messages.ts";
+import { countAirSeconds, countRadioJoules, RADIOS } from "../../simulator/costs/radios.ts";
+import { sumTraffic } from "../../simulator/costs/traffic.ts";
 import { Aggregator } from "../../simulator/federation/aggregator.ts";
 import { Link } from "../../simulator/federation/link.ts";
 import { Mailbox } from "../../simulator/federation/mailbox.ts";
@@ -153,5 +155,42 @@ describe("a link", () => {
   test("follows the seed", () => {
     expect(delays({ lost: 0.5 }).delays).toEqual(delays({ lost: 0.5 }).delays);
     expect(delays({ lost: 0.5 }, 1).delays).not.toEqual(delays({ lost: 0.5 }).delays);
+  });
+});
+
+describe("a radio", () => {
+  const { lorawan } = RADIOS;
+  const conditions = { offline: 0, lost: 0, late: 0, bytesPerSecond: null, slow: 0, radio: lorawan };
+  /** This is Semtech's formula for a packet's seconds on the air at spreading factor 9, with LoRaWAN's 13 bytes. */
+  const onAir = (bytes) => (2 ** 9 / 125_000) * (12.25 + 8 + 5 * Math.ceil((8 * (bytes + 13) - 4 * 9 + 44) / (4 * 9)));
+
+  test("has LoRa's time on the air, to within a few symbols", () => {
+    for (const bytes of [1, 50, 115])
+      expect(Math.abs(countAirSeconds(bytes, lorawan) - onAir(bytes))).toBeLessThan(0.02);
+  });
+
+  test("keeps to its duty cycle within a message, and from one to the next", () => {
+    const link = new Link(conditions, 0, "a", "test");
+    const packet = 1000 * countAirSeconds(115, lorawan);
+    const arrivals = [230, 115].map((bytes) => link.carry("bytesUp", 0, bytes));
+    expect([...arrivals, link.carry("bytesDown", 0, 115)]).toEqual(near([101 * packet, 201 * packet, packet]));
+  });
+
+  test("costs more for the same bytes in many messages", () => {
+    const radio = {
+      joulesPerMessage: 2,
+      payloadBytes: 100,
+      secondsPerPacket: 1,
+      bitsPerSecond: 800,
+      watts: { bytesUp: 3, bytesDown: 1 },
+    };
+    const link = new Link({ ...conditions, radio: undefined }, 0, "a", "test");
+    for (let message = 0; message < 10; message++) link.carry("bytesUp", message, 25);
+    const once = { bytesUp: 250, bytesDown: 0 };
+    const joules = [once, link.traffic, sumTraffic([once, link.traffic])].map((traffic) =>
+      countRadioJoules(traffic, {}, radio),
+    );
+    // One message has 3 packets and 2.5 seconds of bytes, and ten have 10 packets.
+    expect(joules).toEqual([2 + 3 * 5.5, 20 + 3 * 12.5, 76]);
   });
 });

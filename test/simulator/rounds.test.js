@@ -87,7 +87,7 @@ describe("rounds during the test", () => {
     expect(devices[1].forecasts[4]).not.toEqual(forecasts[4]);
     expect(tally).toEqual({ rounds: 6, asked: 18, missed: 0, late: 0, refused: 0, used: 18 });
     // Days old at each forecast: 0 to 3, then 1, 2, 3 five times, and 1.
-    expect(devices[1].radio).toEqual({
+    expect(devices[1].radio).toMatchObject({
       bytesUp: 6 * (8 + 4 * 4656),
       bytesDown: 6 * 4 * 4656,
       modelStalenessHours: expect.closeTo((24 * 37) / 20, 9),

@@ -4,7 +4,7 @@ import { sum } from "../../../common/statistics.ts";
 import { bytesOf } from "../../../meter-agent/device/update-messages.ts";
 import { type InPhase, planPhase } from "../../../simulator/commissioning/in-phase.ts";
 import { WARMUP_MILESTONES } from "../../../simulator/commissioning/warmup.ts";
-import { sumTraffic } from "../../../simulator/federation/link.ts";
+import { sumTraffic } from "../../../simulator/costs/traffic.ts";
 import { sumTallies } from "../../../simulator/federation/mailbox.ts";
 import {
   type FleetResult,

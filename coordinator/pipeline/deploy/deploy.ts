@@ -8,7 +8,7 @@ import type { Memory } from "../../../meter-agent/learners/memory.ts";
 import type { Budget } from "../../../meter-agent/program/budget.ts";
 import { models } from "../../../meter-agent/registry.ts";
 import { type Deployment, deploy } from "../../../simulator/commissioning/deployment.ts";
-import type { Traffic } from "../../../simulator/federation/link.ts";
+import type { Traffic } from "../../../simulator/costs/traffic.ts";
 import type { Tally } from "../../../simulator/federation/mailbox.ts";
 import type { Outcomes } from "../../execution/tasks/task.ts";
 import { changedIn, memoryOf } from "../../scenario/conditions.ts";

@@ -12,8 +12,9 @@ import { benefitOf, type DeviceResult } from "../../../reports/results.ts";
 import type { Measures } from "../../../reports/summary.ts";
 import { estimateTraining } from "../../../simulator/costs/estimates.ts";
 import { joulesOf, millisecondsOf, toMilliampHours } from "../../../simulator/costs/profiles.ts";
+import { countRadioJoules, RADIOS } from "../../../simulator/costs/radios.ts";
 import { countRunning, countYearlyJoules } from "../../../simulator/costs/running.ts";
-import { sumTraffic } from "../../../simulator/federation/link.ts";
+import { addMessages, sumTraffic, type Traffic } from "../../../simulator/costs/traffic.ts";
 import { shapeOf } from "../../../simulator/protocol.ts";
 import { drawFaultKind } from "../../../simulator/replay/field-faults.ts";
 import type { Accuracy } from "../../../simulator/replay/scorer.ts";
@@ -135,6 +136,17 @@ export function measuresOf({
   return { mae, rmse, mase, peakError, peakHours, cvRmse, nmbe, coverage, intervalScore };
 }
 
+/** Those of the history come as one message. During the test, temperatures come in one message for each forecast. */
+function listSurroundingsTraffic({ protocol }: Assignment, { surroundingsBytes, windows }: KeyedStream): Traffic[] {
+  const { before = 0, after = 0 } = surroundingsBytes ?? {};
+  const during = { bytesUp: 0, bytesDown: 0 };
+  if (protocol.temperature || protocol.expected) addMessages(during, "bytesDown", Math.floor(after / windows), windows);
+  return [
+    { bytesUp: 0, bytesDown: before },
+    { ...during, bytesDown: after },
+  ];
+}
+
 export function buildDeviceRow(assignment: Assignment, arm: Arm, stream: KeyedStream, staticMse: number): DeviceResult {
   const { device, protocol, firmware, deployed } = assignment;
   const { scenario, table, driftStart } = arm.fleet;
@@ -142,12 +154,9 @@ export function buildDeviceRow(assignment: Assignment, arm: Arm, stream: KeyedSt
   const { profile } = device.hardware;
   const { warmups, tuning } = workOf(assignment, arm);
   const field = fieldOf(scenario, device.ref.id);
-  const [toldBefore, toldAfter] = (["before", "after"] as const).map((half) => ({
-    bytesUp: 0,
-    bytesDown: stream.surroundingsBytes?.[half] ?? 0,
-  }));
+  const [toldBefore, toldAfter] = listSurroundingsTraffic(assignment, stream);
   const before = sumTraffic([...warmups.map(({ traffic }) => traffic), stream.radio?.commissioning, toldBefore]);
-  const { bytesUp, bytesDown } = sumTraffic([before, stream.radio, toldAfter]);
+  const traffic = sumTraffic([before, stream.radio, toldAfter]);
   return {
     device: device.ref.id,
     arm: arm.name,
@@ -188,10 +197,10 @@ export function buildDeviceRow(assignment: Assignment, arm: Arm, stream: KeyedSt
     firstGapHours: stream.staleness.firstGapHours,
     ...modelRunning(assignment, stream),
     commissioningEnergyJoules: modelCommissioning(assignment, arm),
-    bytesUp,
-    bytesDown,
+    bytesUp: traffic.bytesUp,
+    bytesDown: traffic.bytesDown,
     commissioningBytes: before.bytesUp + before.bytesDown,
-    radioEnergyJoules: (bytesUp + bytesDown) * profile.joulesPerByte,
+    radioEnergyJoules: countRadioJoules(traffic, profile, scenario.radio && RADIOS[scenario.radio]),
     modelStalenessHours: stream.radio?.modelStalenessHours ?? null,
     task: stream.key,
   };

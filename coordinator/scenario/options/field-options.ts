@@ -1,4 +1,5 @@
 // These settings cover federation, and what goes wrong in the field. They are part of the table in options.ts.
+import { RADIOS } from "../../../simulator/costs/radios.ts";
 import { strategies } from "../../../simulator/federation/strategies.ts";
 import { FAULTS } from "../../../simulator/replay/field-faults.ts";
 import { inGroup } from "./option.ts";
@@ -87,6 +88,11 @@ export function fieldOptions(subsets: string[]) {
     slowDevices: { about: "the share of devices that compute and send 10 times slower", ...share, fallback: "0" },
   });
   const field = inGroup("Field", {
+    radio: {
+      about:
+        "a radio's cost for each message, packet and byte, and its speed and limit on airtime (default: the profile's cost for a byte)",
+      ...oneOf(Object.keys(RADIOS) as (keyof typeof RADIOS)[]),
+    },
     lateReadings: {
       about: "the share of windows whose last readings come after the next forecast",
       ...share,

@@ -79,6 +79,17 @@ test("bytes are those of the rounds, and radio energy is theirs at the profile's
   expectRelative(federated.radioEnergyJoules, 2e-6 * (federated.bytesUp + federated.bytesDown), 1e-12);
 });
 
+test("a radio changes the energy of the same bytes, and its airtime can make every update late", async () => {
+  const [cellular, slow] = [await run({ radio: "nb-iot" }), await run({ radio: "lorawan" })];
+  const [plain, costed] = [usual, cellular].map((result) => armOf(result, "tuned"));
+  expect(costed).toMatchObject({ mse: plain.mse, bytesUp: plain.bytesUp });
+  // There are 30 messages up and 31 down, at a joule each, and all but 6 of them take 16 packets.
+  const seconds = (bytes, packets) => 0.02 * packets + bytes / 2500;
+  const onAir = 0.5 * seconds(plain.bytesUp, 24 * 16 + 6) + 0.15 * seconds(plain.bytesDown, 31 * 16);
+  expectRelative(costed.radioEnergyJoules, 61 + onAir, 1e-9);
+  expect(slow.summary.commissioning.together).toEqual([expect.objectContaining({ used: 0, late: 60 })]);
+});
+
 test("the number of rounds is the one with the lowest pooled validation error, and rounds stop soon after it", async () => {
   const { summary, outcomes } = await run({
     strategy: "fedadam:0.05",
