@@ -72,6 +72,17 @@ export async function execute(
   }
 }
 
+/** Gives a stored run's settings, with their paths as they are from here. */
+export function restoreSettings(stored: RunDocument): Written {
+  const { directory = "." } = stored;
+  // If the files have moved with the run, they are looked for from here.
+  const isThere = (file: string): boolean =>
+    isPublished(file) || file === IN_MEMORY || existsSync(resolve(directory, file));
+  const from = existsSync(directory) && (stored.scenario.files ?? []).every(isThere) ? relative(".", directory) : "";
+  const scenario = migrateScenario(stored.scenario);
+  return from ? (normalize(scenario, from) as Written) : scenario;
+}
+
 /** Prepares the fleets of a stored run, if its input is what it was. `changes` may only be of how it is run. */
 export async function prepareStoredRun(
   path: string,
@@ -80,15 +91,10 @@ export async function prepareStoredRun(
   changes: Written,
   { held, ...watching }: CallContext,
 ): Promise<PreparedRun> {
-  const { study: name, directory = "." } = stored;
+  const { study: name } = stored;
   if (!Object.hasOwn(studies, name))
     throw new InputError(`${path} is of the study ${quote(name)}, which meterfleet ${version} does not have.`);
-  // If the files have moved with the run, they are looked for from here.
-  const isThere = (file: string): boolean =>
-    isPublished(file) || file === IN_MEMORY || existsSync(resolve(directory, file));
-  const from = existsSync(directory) && (stored.scenario.files ?? []).every(isThere) ? relative(".", directory) : "";
-  const scenario = migrateScenario(stored.scenario);
-  const written = { ...(from ? (normalize(scenario, from) as Written) : scenario), ...changes };
+  const written = { ...restoreSettings(stored), ...changes };
   const plugins = await loadGivenPlugins(written);
   const listing = studies[name];
   const ready = await prepareRun(

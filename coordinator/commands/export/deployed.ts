@@ -3,7 +3,7 @@
 import { InputError, quote } from "../../../common/errors.ts";
 import { printable } from "../../../common/format.ts";
 import { groupBy } from "../../../common/statistics.ts";
-import type { Exclusion, Row } from "../../../reports/summary.ts";
+import { type Exclusion, type Row, type Summary, YOURS } from "../../../reports/summary.ts";
 import { keptInPhase } from "../../../simulator/commissioning/warmup.ts";
 import type { Hash, Outcomes, Task, TaskOf } from "../../execution/tasks/task.ts";
 import type { Device } from "../../pipeline/fleet/devices.ts";
@@ -30,12 +30,33 @@ function gave(row: Row, { key, spec, outcome }: Line & TaskOf<"stream">): boolea
   return Object.entries(known).every(([name, value]) => !(name in row) || row[name] === value);
 }
 
-/** It takes each data set's first cell. `skipped` are the meters that the run left out, and the devices that can run nothing. */
-export async function findDeployed(
-  folder: string,
-  arm: string,
-  { fleets, variants }: Scope,
-): Promise<{ deployed: Deployed[]; skipped: Exclusion[]; origins: Map<Hash, CheckpointSource> }> {
+/** Returns the arm that was asked for, or else the run's own choice. It must be one that devices can run. */
+export function chooseArm(summary: Summary, wanted: string | undefined): string {
+  if (summary.arms.some((listed) => listed.name === wanted && "oracle" in listed && listed.oracle))
+    throw new InputError(`--arm ${wanted} is an oracle: it chose by the test half, which no device can.`);
+  const names = summary.arms
+    .filter((listed) => "benefit" in listed && !listed.oracle && listed.name !== YOURS)
+    .map(({ name }) => name);
+  if (names.length === 0)
+    throw new InputError(
+      `The ${summary.study} study commissions no device, so ${summary.folder} has nothing to export.`,
+    );
+  const arm =
+    wanted ?? ["recommended", "tuned"].find((name) => names.includes(name)) ?? (names.length === 1 ? names[0] : "");
+  if (!names.includes(arm))
+    throw new InputError(`--arm should be one of ${names.join(", ")}${arm ? `, not ${quote(arm)}` : ""}.`);
+  return arm;
+}
+
+/** `idle` are the rows of the devices that can run nothing. */
+export type StoredStreams = {
+  streams: Pick<Deployed, "row" | "stream">[];
+  idle: Row[];
+  origins: Map<Hash, CheckpointSource>;
+};
+
+/** It takes each data set's first cell. */
+export async function findStreams(folder: string, arm: string): Promise<StoredStreams> {
   const all = (await readDeviceRows(folder)).filter((row) => row.arm === arm);
   const rows = groupBy(all, ({ data, device }) => `${data}\n${device}`).map(([first]) => first);
   const wanted = new Map(groupBy(rows, ({ device }) => device).map((ofDevice) => [ofDevice[0].device, ofDevice]));
@@ -56,6 +77,25 @@ export async function findDeployed(
       if (gave(row, { ...task, key, outcome })) streams.set(row, task);
   }
 
+  const running = rows.filter(({ runs }) => runs !== "undeployable");
+  const found = running.map((row) => {
+    const stream = streams.get(row);
+    if (!stream)
+      throw new InputError(
+        `--arm ${arm} cannot be exported: ${quote(`${row.device}`)} does not run it by itself. It needs rounds or a head end, or is only a study's instrument.`,
+      );
+    return { row, stream };
+  });
+  return { streams: found, idle: rows.filter(({ runs }) => runs === "undeployable"), origins };
+}
+
+/** `skipped` are the meters that the run left out, and the devices that can run nothing. */
+export async function findDeployed(
+  folder: string,
+  arm: string,
+  { fleets, variants }: Scope,
+): Promise<{ deployed: Deployed[]; skipped: Exclusion[]; origins: Map<Hash, CheckpointSource> }> {
+  const { streams, idle, origins } = await findStreams(folder, arm);
   const devices = new Map(
     [...variants, ...fleets]
       .reverse()
@@ -65,13 +105,7 @@ export async function findDeployed(
         ),
       ),
   );
-  const running = rows.filter(({ runs }) => runs !== "undeployable");
-  const deployed = running.map((row) => {
-    const stream = streams.get(row);
-    if (!stream)
-      throw new InputError(
-        `--arm ${arm} cannot be exported: ${quote(`${row.device}`)} does not run it by itself. It needs rounds or a head end, or is only a study's instrument.`,
-      );
+  const deployed = streams.map(({ row, stream }) => {
     const known = devices.get(`${stream.device.id}\n${stream.device.history}\n${stream.future}`);
     if (!known)
       throw new InputError(`The readings of ${quote(stream.device.id)} are not those of the run in ${folder}.`);
@@ -79,9 +113,7 @@ export async function findDeployed(
   });
   const exported = new Set(deployed.flatMap(({ device }) => device.meters));
   const skipped = [
-    ...rows
-      .filter(({ runs }) => runs === "undeployable")
-      .map(({ device }) => ({ id: `${device}`, reason: "nothing fits its budget" })),
+    ...idle.map(({ device }) => ({ id: `${device}`, reason: "nothing fits its budget" })),
     ...(variants.length > 0 ? variants : fleets)
       .flatMap(({ excluded }) => excluded)
       .filter(({ id }) => !exported.has(id))

@@ -3,10 +3,9 @@ import { randomUUID } from "node:crypto";
 import { lstat, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { version } from "#built";
-import { InputError, quote } from "../../../common/errors.ts";
+import { InputError } from "../../../common/errors.ts";
 import { renameWithRetries } from "../../../common/rename.ts";
 import { printBuildFiles } from "../../../meter-agent/targets/firmware/build-files.ts";
-import { YOURS } from "../../../reports/summary.ts";
 import { hashOfPlugins } from "../../execution/choose-engine.ts";
 import type { Blobs } from "../../execution/tasks/task.ts";
 import { readFinished } from "../../store/documents.ts";
@@ -15,7 +14,7 @@ import { refuseDamaged } from "../find-damage.ts";
 import { blobsOf } from "../prepare-run.ts";
 import { type CallContext, prepareStoredRun } from "../run-and-resume.ts";
 import { withTemporaryRun } from "../temporary-run.ts";
-import { type Deployed, findDeployed } from "./deployed.ts";
+import { chooseArm, type Deployed, findDeployed } from "./deployed.ts";
 import { buildDeviceFiles } from "./device-files.ts";
 import { commissionAgain } from "./final.ts";
 
@@ -55,19 +54,7 @@ export async function exportRun(
   calling: CallContext = {},
 ): Promise<Exported> {
   const { run: stored, summary } = await readFinished(path);
-  if (summary.arms.some((listed) => listed.name === settings.arm && "oracle" in listed && listed.oracle))
-    throw new InputError(`--arm ${settings.arm} is an oracle: it chose by the test half, which no device can.`);
-  const names = summary.arms
-    .filter((listed) => "benefit" in listed && !listed.oracle && listed.name !== YOURS)
-    .map(({ name }) => name);
-  if (names.length === 0)
-    throw new InputError(`The ${summary.study} study commissions no device, so ${path} has nothing to export.`);
-  const arm =
-    settings.arm ??
-    ["recommended", "tuned"].find((name) => names.includes(name)) ??
-    (names.length === 1 ? names[0] : "");
-  if (!names.includes(arm))
-    throw new InputError(`--arm should be one of ${names.join(", ")}${arm ? `, not ${quote(arm)}` : ""}.`);
+  const arm = chooseArm(summary, settings.arm);
   const folder = settings.out ?? join(path, `export-${folderName(arm)}${final ? "-final" : ""}`);
   if (await lstat(folder).catch(() => undefined))
     throw new InputError(`${folder} exists, and an export is never overwritten. Choose a new folder with --out.`);

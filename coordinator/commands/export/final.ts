@@ -4,7 +4,7 @@ import { InputError } from "../../../common/errors.ts";
 import { groupBy } from "../../../common/statistics.ts";
 import { issueStride } from "../../../meter-agent/device/windows.ts";
 import { findFitted } from "../../../simulator/commissioning/fitting.ts";
-import { moveStart } from "../../../simulator/protocol.ts";
+import { moveStart, type Protocol } from "../../../simulator/protocol.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
 import { decodeReadings, encodeReadings } from "../../execution/tasks/readings.ts";
 import { type DeviceRef, type Hash, type Stream, sha256 } from "../../execution/tasks/task.ts";
@@ -37,7 +37,12 @@ function lengthened({ row, fleet, device, stream }: Deployed, { readings }: Prep
   };
 }
 
-export async function commissionAgain(
+/** A checkpoint is made again for the start and the lead of its device's next forecast, from all its history. */
+function retime(protocol: Protocol, { localStart, lead }: Protocol): Protocol {
+  return { ...protocol, history: undefined, localStart, lead };
+}
+
+export function commissionAgain(
   scored: Deployed[],
   origins: Map<Hash, CheckpointSource>,
   ready: PreparedRun,
@@ -47,7 +52,21 @@ export async function commissionAgain(
     throw new InputError(
       "--final would hold the rounds again on the same readings, and so spend more privacy than the run states.",
     );
-  const deployed = scored.map((device) => lengthened(device, ready));
+  return remakeCheckpoints(
+    scored.map((device) => lengthened(device, ready)),
+    origins,
+    run,
+    ready.name,
+  );
+}
+
+/** Each stream has its new history and protocol, and the checkpoints that the `study` made for it. */
+export async function remakeCheckpoints(
+  deployed: Deployed[],
+  origins: Map<Hash, CheckpointSource>,
+  run: RunTasks,
+  study?: string,
+): Promise<Deployed[]> {
   const taskOf = (hash: Hash | null | undefined): CheckpointSource["task"] | undefined => origins.get(hash ?? "")?.task;
   /** Returns the warmed-up checkpoint behind a snapshot. A solved model has none. */
   function warmedOf(hash: Hash | null | undefined): Hash | undefined {
@@ -62,7 +81,7 @@ export async function commissionAgain(
       return task?.kind === "install" ? [{ ...device, spec: task.spec }] : [];
     }),
   );
-  if (members.length > 0 && ready.name === "federation")
+  if (members.length > 0 && study === "federation")
     throw new InputError(
       "--final cannot commission an arm of the federation study again. Give run that arm's options, and export from there.",
     );
@@ -71,7 +90,7 @@ export async function commissionAgain(
     const lengthenedFleet = {
       ...fleet,
       scenario: { ...fleet.scenario, model: spec.model },
-      protocol: { ...spec.protocol, history: undefined, localStart: stream.spec.protocol.localStart },
+      protocol: retime(spec.protocol, stream.spec.protocol),
     };
     const warming = warmUpInRounds(
       lengthenedFleet,
@@ -88,12 +107,12 @@ export async function commissionAgain(
   async function warmAgain(
     scoredHash: Hash | null | undefined,
     device: DeviceRef,
-    localStart?: number,
+    timing: Protocol,
   ): Promise<Hash | undefined> {
     const { task, steps = 0, stepsInPhase = 0 } = origins.get(warmedOf(scoredHash) ?? "") ?? {};
     if (task?.kind === "install") return together.get(task.spec.shared + device.id);
     if (task?.kind !== "warmup") return undefined;
-    const protocol = { ...task.spec.protocol, history: undefined, localStart };
+    const protocol = retime(task.spec.protocol, timing);
     const spec = { ...task.spec, protocol, milestones: [steps], keep: "best" as const, whole: { stepsInPhase } };
     return snapshotOf((await run("warmup", [{ kind: "warmup", device, spec }]))[0]);
   }
@@ -101,7 +120,7 @@ export async function commissionAgain(
   async function remake({ device, spec, ...stream }: Stream): Promise<Pick<Stream, "snapshot" | "guard" | "spec">> {
     const { protocol, firmware } = spec;
     const [warmed, guard] = await Promise.all(
-      [stream.snapshot, stream.guard].map((hash) => warmAgain(hash, device, protocol.localStart)),
+      [stream.snapshot, stream.guard].map((hash) => warmAgain(hash, device, protocol)),
     );
     const source = taskOf(stream.snapshot);
     // A model that was solved and then frozen keeps the constants of its fit.
