@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { lstat, rm, writeFile } from "node:fs/promises";
+import { pipeline } from "node:stream";
+import { createGzip } from "node:zlib";
 import { InputError } from "./errors.ts";
 import { renameWithRetries } from "./rename.ts";
 
@@ -28,4 +30,19 @@ export async function writeWhole(
 export async function refuseExisting(out: string | undefined): Promise<void> {
   if (out && (await lstat(out).catch(() => undefined)))
     throw new InputError(`--out ${out} exists, and is never overwritten. Choose a new name.`);
+}
+
+/** Writes the file that `--out` names, gzipped if its name ends in .gz. */
+export async function writeOutput(
+  out: string,
+  chunks: Iterable<string> | AsyncIterable<string | Uint8Array>,
+  signal: AbortSignal,
+): Promise<void> {
+  // An error of either stream reaches the writer.
+  const content = /\.gz$/i.test(out) ? pipeline(chunks, createGzip(), () => {}) : chunks;
+  await writeWhole(out, content, { signal }).catch((error) =>
+    Promise.reject(
+      error.code === "ENOENT" ? new InputError(`--out ${out} is in a folder that does not exist.`) : error,
+    ),
+  );
 }

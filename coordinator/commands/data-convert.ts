@@ -1,8 +1,6 @@
 // This file writes any readings in the clean wide form.
-import { pipeline } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { createGzip } from "node:zlib";
-import { refuseExisting, writeWhole } from "../../common/atomic-write.ts";
+import { refuseExisting, writeOutput } from "../../common/atomic-write.ts";
 import { InputError } from "../../common/errors.ts";
 import { timeAt } from "../../common/time.ts";
 import { loadTable } from "../../datasets/load.ts";
@@ -53,12 +51,6 @@ export async function convert(
     return table;
   }
 
-  // An error of either stream reaches the writer.
-  const content = /\.gz$/i.test(path) ? pipeline(text, createGzip(), () => {}) : text;
-  await writeWhole(path, content, { signal }).catch((error) =>
-    Promise.reject(
-      error.code === "ENOENT" ? new InputError(`--out ${path} is in a folder that does not exist.`) : error,
-    ),
-  );
+  await writeOutput(path, text, signal);
   return table;
 }
