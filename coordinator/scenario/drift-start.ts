@@ -60,7 +60,7 @@ function firstStepFrom({ start, interval }: Axis, time: number): number {
 }
 
 /** Returns the step of the first issue time at or after `earliest`. */
-function nextIssueStep(cell: ScenarioCell, axis: Axis, earliest: number): number {
+export function nextIssueStep(cell: ScenarioCell, axis: Axis, earliest: number): number {
   const { issueAt } = cell;
   if (issueAt === "any" || (issueAt === "auto" && axis.interval >= DAY)) return firstStepFrom(axis, earliest);
   const timeOfDay = (issueAt === "auto" ? 0 : issueAt) - issueClockOffset(cell, axis, earliest);

@@ -6,6 +6,7 @@ import { CHIPS, USUAL_CHIP } from "../../../simulator/costs/chips.ts";
 import { ADMISSION_OPTIONS, SWITCHES, unusedBy } from "../../scenario/options/options.ts";
 import type { Written } from "../../scenario/scenario.ts";
 import { STUDIES } from "../../studies/catalogue.ts";
+import { listUnused } from "../forecast/listing.ts";
 import { reportError, sanitize } from "./errors.ts";
 import { addFlags } from "./flags.ts";
 import { print, write } from "./output.ts";
@@ -18,6 +19,8 @@ const PLUGIN = [
   "a module of your own models, learners, optimizers, schedules or strategies; may be repeated",
   (path: string, paths: string[] = []): string[] => [...paths, path],
 ] as const;
+
+const SCENARIO = ["--scenario <file>", "a YAML or JSON file of settings, which options override"] as const;
 
 const MARKDOWN = ["--markdown", SWITCHES.markdown.about] as const;
 
@@ -42,6 +45,7 @@ const scenarioCommands: Record<string, Command> = {
   run: program.command("run"),
   recommend: program.command("recommend"),
 };
+const forecast = program.command("forecast");
 const studies = program.command("study").description("answer one question about a fleet");
 
 for (const [name, listing] of Object.entries(STUDIES)) {
@@ -49,12 +53,26 @@ for (const [name, listing] of Object.entries(STUDIES)) {
   const command = (scenarioCommands[name] ?? studies.command(name))
     .description(listing.about)
     .argument("[files...]", `${FILES} (default: synthetic)`)
-    .option("--scenario <file>", "a YAML or JSON file of settings, which options override")
+    .option(...SCENARIO)
     .option(...PLUGIN)
     .action(async (files, flags) => (await import("./run.ts")).runCommand(name, withFiles(files, flags)));
   addFlags(command, (option) => !unused.includes(option), listing.fallbacks);
 }
 
+forecast
+  .description("print each meter's next forecast and its range, from all its readings")
+  .argument("[files...]", FILES)
+  .option(
+    "--from-run <folder>",
+    "take each meter's firmware from a finished run or recommend (default: as recommend chooses, or --model)",
+  )
+  .option("--arm <name>", "the arm of that run (default: recommended, or tuned)")
+  .option("--out <file>", "a new .csv, .csv.gz or .parquet file (default: CSV on standard output)")
+  .option(...SCENARIO)
+  .option(...PLUGIN)
+  .action(async (files, flags) => (await import("./forecast.ts")).forecastCommand(withFiles(files, flags)));
+const unusedByForecast = listUnused();
+addFlags(forecast, (option) => !unusedByForecast.includes(option));
 addFlags(program.command("resume"), (name) =>
   ["workers", "kernels", "queue", "listen", "json", "markdown", "live"].includes(name),
 )

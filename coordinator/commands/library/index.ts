@@ -7,6 +7,7 @@ import { InputError, quote } from "../../../common/errors.ts";
 import { IN_MEMORY, type Series, seriesToTable } from "../../../datasets/series.ts";
 import { explained } from "../../../datasets/text.ts";
 import { BadSnapshot } from "../../../meter-agent/safetensors.ts";
+import { type Forecast, listRows } from "../../../reports/forecast.ts";
 import type { LiveEvent } from "../../../reports/live-events.ts";
 import type { Summary } from "../../../reports/summary.ts";
 import { hashOfPlugins } from "../../execution/choose-engine.ts";
@@ -16,11 +17,12 @@ import { STUDIES } from "../../studies/catalogue.ts";
 import { type Exported, type ExportSettings, exportRun as exportFrom } from "../export/export.ts";
 import { restoreAgent } from "../export/live-agent.ts";
 import type { LiveAgent } from "../export/live-agent-type.ts";
+import { forecastFleet } from "../forecast/forecast.ts";
 import { type Measurement, type MeasureSettings, measureExport as measureAt } from "../measure/measure.ts";
 import { type CallContext, execute, resume as resumeFrom } from "../run-and-resume.ts";
 import { commissionOne } from "./commission.ts";
 
-export type { Exported, LiveAgent, LiveEvent, Measurement, Series, Summary };
+export type { Exported, Forecast, LiveAgent, LiveEvent, Measurement, Series, Summary };
 export { InputError };
 
 /** The command line's options, in camel case and with the same values. `series` stands in for `files`. */
@@ -75,6 +77,15 @@ export async function resume(
     writtenOf({ workers, queue, listen, live }),
     calling(series, watching),
   );
+}
+
+/** Commissions each meter on all its readings, or as the run in `fromRun` planned, and gives its next forecast. */
+export async function forecast(
+  { fromRun, arm, ...settings }: Settings & { fromRun?: string; arm?: string } = {},
+  watching: Watching = {},
+): Promise<Forecast> {
+  const asked = { ...writtenOf(settings), fromRun: fromRun === undefined ? undefined : pathOf(fromRun), arm };
+  return listRows(await inTurn(forecastFleet, asked, calling(settings.series, watching)));
 }
 
 /** Writes each device's firmware under one arm of a finished run. */

@@ -112,7 +112,7 @@ export function optionTable() {
     coverage: {
       group: "Forecast",
       about:
-        "put a range around each forecast, to hold this share of the readings (default: 80% in recommend; else none)",
+        "put a range around each forecast, to hold this share of the readings (default: 80% in recommend and forecast; else none)",
       placeholder: "share",
       expects: "a share from 10% to 99%, or none",
       parse: parseCoverage,

@@ -9,9 +9,15 @@ import { benefitByArm } from "../../../reports/charts/figure.ts";
 import { describeGain, versus } from "../../../reports/phrases.ts";
 import { accuracyOf } from "../../../reports/tables/breakdowns.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
-import { commission, fitDevice, operationsOf, runWarmups } from "../../pipeline/commission/commission.ts";
+import { commission, fitDevice, operationsOf, runWarmups, warmUpFleet } from "../../pipeline/commission/commission.ts";
 import { type Assignment, assignNaive } from "../../pipeline/deploy/assignments.ts";
-import { type Commissioned, hasSubset, refuseUnknownParts, refuseUnknownSubset } from "../../pipeline/deploy/deploy.ts";
+import {
+  type Commissioned,
+  deployFleet,
+  hasSubset,
+  refuseUnknownParts,
+  refuseUnknownSubset,
+} from "../../pipeline/deploy/deploy.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
 import { armMaker, replayArms } from "../../pipeline/replay/replay-arms.ts";
 import { StudyResults } from "../../pipeline/results/study-results.ts";
@@ -60,6 +66,15 @@ async function assign(
 function freeze(assignment: Assignment): Assignment {
   const { model } = partsOf(assignment.firmware);
   return model ? { ...assignment, firmware: { learner: "frozen", model } } : assignment;
+}
+
+/** Gives each device's firmware, from its history alone. `forecast` calls this with no test to follow. */
+export async function planFleet(fleet: Fleet, run: RunTasks): Promise<Assignment[]> {
+  const baseline = makeBaseline(fleet);
+  const devices = await warmUpFleet(baseline, deployFleet(baseline.vary({ adapt: "auto", optimizer: "auto" })), run);
+  const search = new Search(baseline, run);
+  const { deviceChoices } = await search.choose(devices);
+  return Promise.all(deviceChoices.map((chosen, at) => assign(devices[at], chosen.picked, chosen, search)));
 }
 
 async function measure(fleet: Fleet, run: RunTasks): Promise<Searched> {

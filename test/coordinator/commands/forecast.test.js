@@ -1,0 +1,172 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { asyncBufferFromFile, parquetReadObjects } from "hyparquet";
+import Papa from "papaparse";
+import { beforeAll, describe, expect, test } from "vitest";
+import { commission, exportRun, forecast, loadAgent, run } from "../../../coordinator/commands/library/index.ts";
+import { launcher, ROOT } from "../../support/command.js";
+import { csvOf, meter, START, scratch } from "../../support/meters.js";
+import { HOUR } from "../../support/numbers.js";
+import { findProgram } from "../../support/programs.js";
+
+const { folder, path, write } = scratch();
+const { start } = launcher(folder);
+const STEPS = 2400;
+const A = meter("a", STEPS + 100).fill(Number.NaN, 2300, 2310);
+const B = meter("b", STEPS + 100).map((load) => Math.round(100 * (load - 43)) / 100);
+const cut = (steps, meters = { a: A, b: B }) => ({
+  start: new Date(START),
+  intervalMinutes: 60,
+  meters: Object.fromEntries(Object.entries(meters).map(([id, readings]) => [id, readings.slice(0, steps)])),
+});
+const QUICK = { noCache: true, warmupMax: 50, phaseMax: 20 };
+const RIDGE = { model: "ridge", lookback: 48, noCache: true };
+
+const columnOf = ({ rows }, id, name) => rows.flatMap((row) => (row.unique_id === id ? row[name] : []));
+const timeOf = (step) => new Date(START + step * HOUR).toISOString().slice(0, 19).replace("T", " ");
+/** Seven digits are printed. */
+const near = (values, digits = 4) => values.map((value) => expect.closeTo(value, digits));
+
+function expectAgentsForecast(made, id, agent) {
+  expect(columnOf(made, id, "forecast")).toEqual(near(agent.forecast()[0]));
+  for (const end of ["low", "high"]) expect(columnOf(made, id, end)).toEqual(near(agent.range()[end][0]));
+}
+
+test.each([
+  ["ridge", RIDGE, STEPS],
+  ["ridge, from noon for tomorrow", { ...RIDGE, lead: "12h" }, STEPS + 12],
+  ["dlinear", { model: "dlinear", ...QUICK }, STEPS + 7],
+])("with --model, it gives the forecast and range of the live agent: %s", async (_, settings, steps) => {
+  const made = await forecast({ series: cut(steps), ...settings });
+  expect(made.rows[0].ds).toBe(timeOf(steps + (settings.lead ? 12 : 0)));
+  for (const [id, readings] of Object.entries({ a: A, b: B }))
+    expectAgentsForecast(
+      made,
+      id,
+      await commission({ series: cut(steps, { [id]: readings }), coverage: "80%", ...settings }),
+    );
+});
+
+describe.each([
+  ["recommend", { study: "recommend", lookbacks: "1d,2d" }],
+  ["a fleet that trained in rounds", { arms: "shared", commission: "fleet", warmupMax: 600, coverage: "80%" }],
+  ["a guarded DLinear", { arms: "guarded", coverage: "90%" }],
+])("--from-run of %s", (_, settings) => {
+  let summary;
+  let exported;
+  let made;
+  beforeAll(async () => {
+    summary = await run({ series: cut(STEPS), out: path(), ...QUICK, ...settings });
+    exported = await exportRun(summary.folder, { final: true, series: cut(STEPS) });
+    made = await forecast({ fromRun: summary.folder, series: cut(STEPS) });
+  });
+
+  test("gives what the agents of export --final give", async () => {
+    for (const [at, readings] of [A, B].entries()) {
+      const agent = await loadAgent(join(exported.folder, exported.devices[at].folder));
+      for (const reading of readings.slice(0, STEPS)) agent.push(reading);
+      expectAgentsForecast(made, exported.devices[at].id, agent);
+    }
+  });
+
+  const COMPILER = findProgram("cc", "gcc", "clang");
+  test.skipIf(!COMPILER)("gives what their C gives", () => {
+    const [{ firmware, folder: own }] = exported.devices;
+    const [library, program] = [join(exported.folder, firmware), path()];
+    const sources = [
+      join(library, "meter.c"),
+      join(exported.folder, own, "start.c"),
+      join(ROOT, "test/meter-agent/targets/replay.c"),
+    ];
+    execFileSync(COMPILER, ["-I", library, ...sources, "-lm", "-o", program]);
+    const output = execFileSync(program, [`${STEPS}`], { input: A.slice(0, STEPS + 1) });
+    expect(columnOf(made, "a", "forecast")).toEqual(near([...new Float64Array(Uint8Array.from(output).buffer)], 2));
+  });
+
+  test("takes newer readings, and forecasts the plan's next day from a file that ends at midday", async () => {
+    const later = await forecast({ fromRun: summary.folder, series: cut(STEPS + 37) });
+    expect([later.cutoff, later.rows[0].ds, later.rows.length]).toEqual([timeOf(STEPS + 36), timeOf(STEPS + 48), 48]);
+    const misses = columnOf(later, "a", "forecast").map((value, step) => Math.abs(value - A[STEPS + 48 + step]));
+    expect(Math.max(...misses)).toBeLessThan(15);
+  });
+
+  test("refuses a setting that the plan has settled, and other steps", async () => {
+    const asked = { fromRun: summary.folder, series: cut(STEPS) };
+    await expect(forecast({ ...asked, horizon: 48 })).rejects.toThrow("--horizon cannot be used with --from-run");
+    await expect(forecast({ ...asked, interval: "2h" })).rejects.toThrow("is for steps of 1h");
+  });
+});
+
+test("with no model named, it chooses as recommend does at a drift start where the readings end", async () => {
+  const search = { ...QUICK, models: "ridge", lookbacks: "1d,7d" };
+  const series = cut(STEPS, { a: meter("a", STEPS) });
+  const asked = { study: "recommend", series, driftStart: timeOf(1920), saveForecasts: true, out: path() };
+  const { folder: kept } = await run({ ...asked, ...search });
+  const { data } = Papa.parse(readFileSync(join(kept, "forecasts.csv"), "utf8"), { header: true, dynamicTyping: true });
+  const made = await forecast({ series, to: timeOf(1919), ...search });
+  for (const [name, column] of Object.entries({ ds: "ds", forecast: "recommended", high: "recommended-high" }))
+    expect(columnOf(made, "a", name)).toEqual(data.slice(0, 24).map((row) => row[column]));
+});
+
+test.each([
+  [{}, STEPS + 10, STEPS + 10],
+  [{ issueAt: "00:00" }, STEPS + 10, STEPS + 24],
+  [{ issueAt: "12:00", lead: "12h" }, STEPS + 10, STEPS + 24],
+  [{ issueAt: "12:00", lead: "12h" }, STEPS + 15, STEPS + 24],
+  [{ issueAt: "12:00", lead: "36h" }, STEPS + 12, STEPS + 48],
+  [{ issueAt: "00:00", issueEvery: "6h" }, STEPS + 10, STEPS + 12],
+  [{ issueAt: "00:00", timezone: "UTC", horizon: "2d" }, STEPS + 1, STEPS + 24],
+])("under %o, readings that end at step %i are forecast from step %i", async (timing, steps, first) => {
+  const { rows } = await forecast({ series: cut(steps, { a: A }), ...RIDGE, ...timing });
+  expect(rows[0].ds.slice(0, 19)).toBe(timeOf(first));
+});
+
+test("a meter that has stopped is named and not forecast, and one that lags is named too", async () => {
+  const ending = (steps, value) =>
+    A.slice(0, STEPS + 30)
+      .fill(value, STEPS - steps)
+      .fill(Number.NaN, STEPS);
+  const meters = {
+    gone: ending(73, Number.NaN),
+    stuck: ending(200, 0),
+    coded: ending(80, -9999),
+    lags: ending(72, Number.NaN),
+    fine: ending(0, 0),
+  };
+  const { rows, skipped, late, cutoff } = await forecast({ series: cut(STEPS + 30, meters), ...RIDGE });
+  expect([cutoff, [...new Set(rows.map((row) => row.unique_id))]]).toEqual([timeOf(STEPS - 1), ["fine", "lags"]]);
+  expect(skipped).toEqual([
+    { id: "coded", reason: `no real reading since ${timeOf(STEPS - 81)}` },
+    { id: "gone", reason: `no real reading since ${timeOf(STEPS - 74)}` },
+    { id: "stuck", reason: `no real reading since ${timeOf(STEPS - 177)}` },
+  ]);
+  expect(late).toEqual([{ id: "lags", lastReading: timeOf(STEPS - 73) }]);
+});
+
+describe("the command", () => {
+  // The readings end at 20:00 UTC before the night in which Brussels' clocks go back.
+  const utc = csvOf({ "=a": A.slice(0, STEPS) }, { start: Date.UTC(2021, 9, 30, 20) - STEPS * HOUR });
+  const words = [write(utc.replaceAll(":00:00,", ":00:00Z,")), "--model", "ridge", "--timezone", "Europe/Brussels"];
+
+  test("prints local times through a change of the clocks, and writes the same rows as Parquet", async () => {
+    const { stdout, stderr } = start("forecast", ...words);
+    const { data, meta } = Papa.parse(stdout.trim(), { header: true });
+    expect(meta.fields.join()).toBe("unique_id,ds,forecast,low,high");
+    expect(data.slice(4, 6).map(({ ds }) => ds)).toEqual(["2021-10-31 02:00:00+02:00", "2021-10-31 02:00:00+01:00"]);
+    expect([data.length, data[0].unique_id]).toEqual([24, "'=a"]);
+    expect(stderr).toContain("Forecast 24 steps of 1h for 1 meter.");
+    expect(start("forecast", ...words, "--out", "next.parquet").stdout).toBe("");
+    const rows = await parquetReadObjects({ file: await asyncBufferFromFile(path("next.parquet")) });
+    expect(rows.map(({ ds, low }) => [ds, low])).toEqual(data.map(({ ds, low }) => [new Date(ds), Number(low)]));
+  });
+
+  test.each([
+    [[], "needs a file of readings"],
+    [[...words, "--out", "next.xlsx"], "should end in .csv"],
+    [[...words, "--out", words[0]], "is never overwritten"],
+    [["--from-run", folder], "holds no run"],
+  ])("refuses bad input with status 2 (%#)", (given, cause) => {
+    expect(start("forecast", ...given)).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
+  });
+});
