@@ -39,12 +39,14 @@ function toNumber(passed: Passed | undefined): number {
   return typeof passed === "number" ? passed : (passed?.byteOffset ?? 0);
 }
 
-/** A call may add up to two arguments. It returns 1 or 0 for a boolean. */
+/** A call may add up to four arguments. It returns 1 or 0 for a boolean. */
 export function wireKernel<Wired extends Routine>(kernel: KernelName, ...bound: Passed[]): Wired {
-  const args = [...bound.map(toNumber), 0, 0];
-  function routine(first?: Passed, second?: Passed): number {
+  const args = [...bound.map(toNumber), 0, 0, 0, 0];
+  function routine(first?: Passed, second?: Passed, third?: Passed, fourth?: Passed): number {
     args[bound.length] = toNumber(first);
     args[bound.length + 1] = toNumber(second);
+    args[bound.length + 2] = toNumber(third);
+    args[bound.length + 3] = toNumber(fourth);
     return (kernels[kernel] as (...args: number[]) => number)(...args);
   }
   return remember(routine, { callee: kernel, bound }) as unknown as Wired;

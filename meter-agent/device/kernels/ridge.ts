@@ -21,7 +21,7 @@ import { solve } from "./matrices/cholesky.ts";
 import { product } from "./matrices/product.ts";
 
 /** statistics = discount·statistics + the products of one sample. */
-function addSample(statistics: Floats, sample: ConstFloats, inputs: i32, outputs: i32, discount: f32): void {
+export function addSample(statistics: Floats, sample: ConstFloats, inputs: i32, outputs: i32, discount: f32): void {
   const keep = splat(discount);
   for (let length = inputs + outputs; length > outputs; length--, sample = skip(sample, 1)) {
     const factor = splat(sample[0]);

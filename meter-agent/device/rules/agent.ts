@@ -12,6 +12,7 @@ import {
 import { addSquaredErrors, countReal } from "./masks.ts";
 import { dropOldest } from "./readings.ts";
 import {
+  type Absorb,
   type Action,
   type Channel,
   type Check,
@@ -108,5 +109,23 @@ export function takeReadings(
   readings: ConstPointer<f64>,
 ): boolean {
   push(readings, 1);
+  return hasCompleteWindow(sizes, clock, origins) && learnWindow();
+}
+
+/** Does the same for a learner that is told of each step's time, holidays and temperature. */
+export function takeTimedReadings(
+  push: Push,
+  absorb: Absorb,
+  learnWindow: Check,
+  sizes: Readonly<Sizes>,
+  clock: Clock,
+  origins: Pointer<i32>,
+  readings: ConstPointer<f64>,
+  minute: i32,
+  holidays: i32,
+  degrees: f32,
+): boolean {
+  push(readings, 1);
+  absorb(clock.held - clock.awaited - 1, minute, holidays, degrees);
   return hasCompleteWindow(sizes, clock, origins) && learnWindow();
 }

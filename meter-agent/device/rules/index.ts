@@ -1,5 +1,6 @@
 // These are a device's rules: all its logic but the kernels. A learner wires them to its memory and to each other.
-export { issueForecast, learnFromWindow, solveIfAdded, takeReadings } from "./agent.ts";
+export { noteOutlook, solveOrReset } from "../seasonal/outlook.ts";
+export { issueForecast, learnFromWindow, solveIfAdded, takeReadings, takeTimedReadings } from "./agent.ts";
 export { addToChecksum } from "./checksum.ts";
 export { forecastUnlessDiverged, observeExtremes } from "./divergence.ts";
 export { forecastGuarded, observeGuarded } from "./guard.ts";

@@ -44,6 +44,8 @@ export type Forecast = (origin: i32, out: Floats, slot: i32) => void;
 export type Observe = (origin: i32, slot: i32) => void;
 /** This updates after the window at `origin`, and returns whether there was anything to train on. */
 export type Learn = (origin: i32) => boolean;
+/** This takes in the readings at `place`, whose step began at `minute` of the local clock. `degrees` may be NaN. */
+export type Absorb = (place: i32, minute: i32, holidays: i32, degrees: f32) => void;
 export type Action = () => void;
 export type Check = () => boolean;
 /** This finds the gradient on one window, whose loss counts for `share`. It `adds` to the gradient, or replaces it. */
