@@ -1,6 +1,6 @@
 // A commissioned device as bytes (docs/runs.md has the format).
 import type { Scale } from "./device/conditioner.ts";
-import { type Tensor, traceModel, type Weights } from "./models/graph.ts";
+import { shapeGraph, type Tensor, traceModel, type Weights } from "./models/graph.ts";
 import type { Shape } from "./models/model.ts";
 import { models } from "./registry.ts";
 import { BadSnapshot, encodeTensors, readTensors } from "./safetensors.ts";
@@ -9,15 +9,27 @@ const LARGEST_SIZE = 100_000;
 const SCALES = "conditioner.scales";
 const RANGES = "conditioner.ranges";
 const STATE = "state";
-/** The last two are left out where they have their defaults. */
-const SIZES = ["lookback", "horizon", "lead", "issueEvery"] as const;
+/** All but the first two are left out where they have their defaults. */
+const SIZES = [
+  "lookback",
+  "horizon",
+  "lead",
+  "issueEvery",
+  "stepMinutes",
+  "holidays",
+  "temperature",
+  "expected",
+] as const;
 
 /** A learner that is fitted also starts from a `state` of its own. */
 export type Checkpoint = { model: string; shape: Shape; scales: Scale[]; weights: Weights; state?: Float32Array };
 
-/** A model with no graph keeps all that it knows in its state. */
-function listTensors(model: string, shape: Shape): Tensor[] {
-  return models[model].build ? traceModel(models[model], shape).tensors : [];
+/** A model with no graph keeps all that it knows in its state, but for any prior. */
+function listTensors(name: string, shape: Shape): Pick<Tensor, "name" | "shape" | "size" | "offset">[] {
+  const model = models[name];
+  const { tensors = [], parameters = 0 } = model.build ? traceModel(model, shapeGraph(model, shape)) : {};
+  const prior = model.measurePrior?.(shape);
+  return prior ? [...tensors, { name: "prior", shape: prior, size: prior[0] * prior[1], offset: parameters }] : tensors;
 }
 
 export function encodeSnapshot({ model, shape, scales, weights, state }: Checkpoint): Uint8Array {
@@ -41,7 +53,7 @@ export function decodeSnapshot(bytes: Uint8Array): Checkpoint {
   return readTensors(bytes, ({ facts, has, shapeOf, read }) => {
     const { model, lookback, horizon } = facts;
     const shape: Shape = { lookback: Number(lookback), horizon: Number(horizon), channels: shapeOf(SCALES)[0] };
-    for (const name of SIZES) if (name in facts) shape[name] = Number(facts[name]);
+    for (const name of SIZES) if (name in facts) Object.assign(shape, { [name]: Number(facts[name]) });
     if (!Object.hasOwn(models, model))
       throw new BadSnapshot(`The snapshot is of the model ${model}, which needs its plug-in.`);
     if (!Object.values(shape).every((size) => Number.isInteger(size) && size > 0 && size <= LARGEST_SIZE))

@@ -1,10 +1,11 @@
 // Which windows are trained on, validated, rehearsed and tested. docs/method.md gives the reasons.
-import { DAY } from "../common/time.ts";
+import { DAY, MINUTE } from "../common/time.ts";
 import { isLearnedFrom } from "../meter-agent/device/rules/windows.ts";
 import { issueStride, type Timing, windowSpan } from "../meter-agent/device/windows.ts";
-import { type Design, designDevice, type Firmware } from "../meter-agent/firmware.ts";
+import { type Design, designDevice, type Firmware, partsOf } from "../meter-agent/firmware.ts";
 import type { Safeguards } from "../meter-agent/learners/learner.ts";
 import type { Shape } from "../meter-agent/models/model.ts";
+import { models } from "../meter-agent/registry.ts";
 import type { TrainingSeries } from "../meter-agent/targets/trainer.ts";
 
 /** What every device of a run shares. `interval` is in milliseconds; `lookback` and `horizon` are steps. */
@@ -45,6 +46,15 @@ export function shapeOf({ lookback, horizon, lead, issueEvery }: Protocol, chann
   return { lookback, horizon, channels, ...(lead && { lead }), ...(issueEvery && { issueEvery }) };
 }
 
+/** Adds what a device with this model is told besides its readings. */
+export function shapeFor(model: string | undefined, protocol: Protocol, channels: number): Shape {
+  const shape = shapeOf(protocol, channels);
+  if (!model || !models[model].usesSurroundings) return shape;
+  shape.stepMinutes = protocol.interval / MINUTE;
+  for (const input of ["holidays", "temperature", "expected"] as const) if (protocol[input]) shape[input] = 1;
+  return shape;
+}
+
 /** Returns the protocol of a drift start that lies `steps` later. */
 export function moveStart(protocol: Protocol, steps: number): Protocol {
   return { ...protocol, localStart: (protocol.localStart ?? 0) + steps };
@@ -69,7 +79,7 @@ export function safeguardsOf(protocol: Protocol): Safeguards {
 
 /** Returns what a device of so many channels needs and costs under the protocol. */
 export function designUnder(protocol: Protocol, firmware: Firmware, channels: number): Design {
-  return designDevice(firmware, shapeOf(protocol, channels), safeguardsOf(protocol));
+  return designDevice(firmware, shapeFor(partsOf(firmware).model, protocol, channels), safeguardsOf(protocol));
 }
 
 /** The step of a device's history at which its own time begins. What lies before only sets the scorer's unit. */

@@ -1,18 +1,9 @@
-// This file defines what a device is told besides its readings: the local time, holidays and temperatures.
+// This file cuts, joins and counts what a device is told besides its readings.
 import { MINUTE } from "../common/time.ts";
+import type { Surroundings } from "../meter-agent/device/surroundings.ts";
 import type { Protocol } from "./protocol.ts";
 
-/** Each array has one entry for each step of the readings that it goes with. */
-export type Surroundings = {
-  /** A step starts this many minutes after 1970 on the local wall clock, which keeps summer time. */
-  minutes: Float64Array;
-  /** This is 1 if the step's local day is a holiday, and 0 if not. */
-  holidays: Float64Array;
-  /** This was observed, in °C, and is known once its step has ended. A gap is NaN. */
-  temperature?: Float64Array;
-  /** This was forecast, in °C, and is known ahead. A gap is NaN. */
-  expected?: Float64Array;
-};
+export type { Surroundings };
 
 type Part = keyof Surroundings;
 

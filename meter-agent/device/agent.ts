@@ -10,16 +10,19 @@ import type { NamedTensor, Values } from "../safetensors.ts";
 import type { Checkpoint } from "../snapshot.ts";
 import { Arena } from "../targets/wasm/arena.ts";
 import { type Conditioner, startConditioner } from "./conditioner.ts";
-import { issueForecast, learnFromWindow, type Push, takeReadings } from "./rules/agent.ts";
+import { issueForecast, learnFromWindow, type Push, takeReadings, takeTimedReadings } from "./rules/agent.ts";
 import type { Action, Check, Sizes } from "./rules/records.ts";
 import type { Due } from "./rules/schedules.ts";
 import { isAtNewLevel } from "./rules/screen.ts";
 import { type Clock, measureOldestAge } from "./rules/windows.ts";
 import type { Sharer } from "./sharing.ts";
+import { type Moment, type Prospect, readDegrees, type Surroundings } from "./surroundings.ts";
 import { isPlain, listSizes, windowSpan } from "./windows.ts";
 
 /** Readings reach the device in parts of at most this many steps. */
 const STEPS_AT_ONCE = 64;
+/** This lies before any commissioning, so a learner that uses its surroundings takes such a step for history it has seen. */
+const NO_MOMENT: Moment = [-(2 ** 31), 0, Number.NaN];
 const COUNTERS = "counters.";
 
 /** Only an agent with `anyStep` may be asked for a forecast off its schedule. */
@@ -38,7 +41,9 @@ export type Start = Omit<Checkpoint, "model"> & Stored;
 export type Entries = {
   reset?: Action;
   range?: RunningLearner["range"];
-  take(readings: Float64Array): boolean;
+  /** Only a device that uses its surroundings has this, and only its `take` reads a moment. */
+  lookAhead?: RunningLearner["lookAhead"];
+  take(readings: Float64Array, ...moment: Moment): boolean;
   forecast(out: Float64Array, localStep: number): void;
 };
 
@@ -119,7 +124,10 @@ export class Agent {
     this.entries = {
       reset: learner.reset,
       range: learner.range,
-      take: wire(takeReadings, this.#push, this.#learn, sizes, clock, origins),
+      lookAhead: learner.lookAhead,
+      take: learner.absorb
+        ? wire(takeTimedReadings, this.#push, learner.absorb, this.#learn, sizes, clock, origins)
+        : wire(takeReadings, this.#push, this.#learn, sizes, clock, origins),
       forecast: wire(issueForecast, learner.forecast, sizes, clock, origins, channels, values, real, forecasts, spare),
     };
     this.sharer = design.sharing?.start(arena);
@@ -184,23 +192,30 @@ export class Agent {
     return screens !== null && isAtNewLevel(screens[channel]);
   }
 
-  /** Takes the steps [from, to) of each channel's readings, with NaN for a missing one. Any that it awaits come first. */
-  push(channels: ArrayLike<number>[], from: number, to: number): void {
-    const readings = this.#readings;
-    for (let first = from; first < to; first += STEPS_AT_ONCE) {
-      const steps = Math.min(STEPS_AT_ONCE, to - first);
+  /**
+   * Takes the steps [from, to) of each channel's readings, with NaN for a missing one. Any that it awaits come first.
+   * A device that uses its surroundings must be given those of the same steps.
+   */
+  push(channels: ArrayLike<number>[], from: number, to: number, surroundings?: Surroundings): void {
+    const [readings, clock, { absorb }] = [this.#readings, this.#clock, this.#learner];
+    const atOnce = absorb ? 1 : STEPS_AT_ONCE;
+    for (let first = from; first < to; first += atOnce) {
+      const steps = Math.min(atOnce, to - first);
       for (let channel = 0; channel < channels.length; channel++) {
         const given = channels[channel];
         for (let step = 0; step < steps; step++) readings[step * channels.length + channel] = given[first + step];
       }
       this.#push(readings, steps);
+      if (!absorb) continue;
+      const { minutes, holidays } = surroundings!;
+      absorb(clock.held - clock.awaited - 1, minutes[first], holidays[first], readDegrees(surroundings!, first));
     }
   }
 
   /** Takes one reading for each channel, and learns from any window that they complete. Returns whether it updated. */
-  take(readings: number[]): boolean {
+  take(readings: number[], moment: Moment = NO_MOMENT): boolean {
     this.#readings.set(readings);
-    return this.entries.take(this.#readings);
+    return this.entries.take(this.#readings, ...moment);
   }
 
   /** Lets a step pass whose readings are late. It is a gap until they are pushed. */
@@ -209,9 +224,13 @@ export class Agent {
     if (this.#pass()) this.#learner.revise?.();
   }
 
-  /** Writes each channel's forecast to `out`, as [channels, horizon]. `localStep` counts steps of local time since 1970. */
-  forecast(out: Float64Array, localStep: number): void {
+  /**
+   * Writes each channel's forecast to `out`, as [channels, horizon]. `localStep` counts steps of local time since 1970.
+   * A device that uses its surroundings must be given a prospect.
+   */
+  forecast(out: Float64Array, localStep: number, prospect?: Prospect): void {
     const { resets } = this;
+    this.entries.lookAhead?.(...prospect!);
     this.entries.forecast(out, localStep);
     if (this.resets > resets) this.sharer?.startOver();
   }

@@ -1,8 +1,9 @@
 // The one contract of every learner. firmware.ts has the table of them.
-import type { Action, Forecast, Learn, Observe, Sizes } from "../device/rules/records.ts";
+import type { Absorb, Action, Forecast, Learn, Observe, Sizes } from "../device/rules/records.ts";
 import type { Schedule } from "../device/schedules.ts";
 import type { Series } from "../device/series.ts";
 import type { Sharing } from "../device/sharing.ts";
+import type { LookAhead, Surroundings } from "../device/surroundings.ts";
 import type { WindowRoom } from "../device/windows.ts";
 import type { Weights } from "../models/graph.ts";
 import type { Shape } from "../models/model.ts";
@@ -22,6 +23,8 @@ export interface Learner<Settings> {
   /** A learner that adapts lists the settings that commissioning may choose among, and has one for when it cannot. */
   grid?(optimizer: string, rates: number[] | undefined): Setting[];
   usual?(sharedRate: number): Setting;
+  /** A solved model that is to be frozen is fitted with this setting, if not with the usual one. */
+  frozenSetting?: Setting;
 }
 
 /** A setting says how fast a device learns: a rate, the constants of a model that is solved, or the name of an entry in a plug-in's grid. */
@@ -49,7 +52,16 @@ export type DeviceContext = {
 };
 
 /** `origins` are the windows to fit on, and `weights` are the warmed-up model's, if there is one. */
-export type FitHistory = { id: string; shape: Shape; series: TrainingSeries; origins: Int32Array; weights?: Weights };
+export type FitHistory = {
+  id: string;
+  shape: Shape;
+  series: TrainingSeries;
+  origins: Int32Array;
+  weights?: Weights;
+} & Timed;
+
+/** The fit may use the steps before `end`. */
+export type Timed = { surroundings: Surroundings; end: number };
 
 export type Fitted = Pick<Stored, "weights" | "state"> & { operations: number };
 
@@ -101,6 +113,9 @@ export type RunningLearner = {
   reset?: Action;
   /** Writes the ends of the range around the forecast just made, if the device has one. It is wired too. */
   range?: (middle: Float64Array, low: Float64Array, high: Float64Array) => void;
+  /** A learner that uses its surroundings is given each step as it comes, and an outlook before each forecast. Both are wired. */
+  absorb?: Absorb;
+  lookAhead?: LookAhead;
   /** Hears that the input of its last forecast has changed, or has moved. */
   revise?(): void;
   /** Loses what it keeps about past updates. Its weights stay. */

@@ -36,6 +36,11 @@ function isSound(value: Value): boolean {
   return value.op !== "patches" || (counts(value.stride) && value.inputs[0].tokens === 1);
 }
 
+/** Returns the shape that the model's graph is traced and trained at, on a device of this shape. */
+export function shapeGraph({ rowWidth }: Model, shape: Shape): Shape {
+  return rowWidth ? { lookback: rowWidth, horizon: 1, channels: 1 } : shape;
+}
+
 export function traceModel(model: Model, shape: Shape): Graph {
   const tensors: Tensor[] = [];
   let parameters = 0;

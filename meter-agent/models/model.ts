@@ -2,7 +2,10 @@
  * A shape says what a device forecasts from what, in steps. Its first target lies `lead` steps after the issue, and it
  * forecasts each `issueEvery` steps. By default those are 0 and the horizon.
  */
-export type Shape = { lookback: number; horizon: number; channels: number; lead?: number; issueEvery?: number };
+export type Shape = { lookback: number; horizon: number; channels: number; lead?: number; issueEvery?: number } & Told;
+
+/** The shape of a model that uses its surroundings has the length of a step, and a 1 for each input that it is given. */
+export type Told = { stepMinutes?: number; holidays?: 1; temperature?: 1; expected?: 1 };
 
 /** How a linear layer starts: `uniform` as PyTorch's `Linear`, `xavier` as its attention's input projection. */
 export type LinearStart = { weight?: "uniform" | "xavier"; bias?: "uniform" | "zero" };
@@ -49,6 +52,10 @@ export interface Model {
   shortestLookback: number;
   /** Only such a model's device is told of holidays and temperatures. */
   usesSurroundings?: true;
+  /** The graph of such a model maps a row of this many features to one value. Its learner makes the rows. */
+  rowWidth?: number;
+  /** A solved model that can start from the fleet's sums keeps their solution in a tensor of this shape, after any others. */
+  measurePrior?(shape: Shape): number[];
   /** A model may be solved by a learner of its own, and not trained by steps. */
   solved?: { learner: string; longestLookback: number; guardModel: string };
 }

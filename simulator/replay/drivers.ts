@@ -3,6 +3,7 @@
 import { Agent, type Start } from "../../meter-agent/device/agent.ts";
 import { condition, type Scale } from "../../meter-agent/device/conditioner.ts";
 import { isCollapsed } from "../../meter-agent/device/rules/screen.ts";
+import { readProspect } from "../../meter-agent/device/surroundings.ts";
 import { issueStride, listSizes, windowSpan } from "../../meter-agent/device/windows.ts";
 import { designDevice, type Firmware } from "../../meter-agent/firmware.ts";
 import type { UpdateCost } from "../../meter-agent/learners/learner.ts";
@@ -79,7 +80,7 @@ function cleanDriver(truth: Truth, start: Start, { protocol, firmware, budget, f
   let delivered = isOrdinary ? Math.max(first, truth.driftStart - history) : first;
   while (delivered > first && !resets(delivered)) delivered--;
   function deliverUpTo(end: number): void {
-    agent.push(channels, delivered, end);
+    agent.push(channels, delivered, end, truth.surroundings);
     delivered = end;
   }
   deliverUpTo(truth.driftStart);
@@ -98,7 +99,11 @@ function cleanDriver(truth: Truth, start: Start, { protocol, firmware, budget, f
     stride,
     firstUpdate: firstLearned + span,
     forecast(origin, out, range) {
-      agent.forecast(out, origin + clockOffset);
+      agent.forecast(
+        out,
+        origin + clockOffset,
+        agent.entries.lookAhead && readProspect(truth.surroundings, origin, protocol),
+      );
       if (range) agent.entries.range!(out, range.low, range.high);
       // A device that has followed a jump forecasts in the new unit, and the scorer keeps the true one.
       for (let at = 0; delivered > jumpAt && at < out.length; at++)
