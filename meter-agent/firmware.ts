@@ -20,6 +20,7 @@ import { type Memory, memory, type Remembering } from "./learners/memory.ts";
 import { type Naive, naive } from "./learners/naive.ts";
 import { withRange } from "./learners/range.ts";
 import { type Ridge, ridge } from "./learners/ridge.ts";
+import { type Seasonal, seasonal } from "./learners/seasonal/seasonal.ts";
 import type { Shape } from "./models/model.ts";
 import type { Allocation } from "./program/budget.ts";
 import { extendWork, type Work } from "./program/work.ts";
@@ -34,10 +35,11 @@ export const LEARNERS: Record<string, Learner<object>> = {
   gathering,
   memory,
   ridge,
+  seasonal,
   guard,
 };
 
-export type Adaptive = Gradient | Gathering | Remembering | Ridge | Plugged;
+export type Adaptive = Gradient | Gathering | Remembering | Ridge | Seasonal | Plugged;
 export type ModelFirmware = Frozen | Adaptive | Guard<Frozen | Adaptive>;
 export type Firmware = Naive | LastWeek | ModelFirmware;
 
@@ -48,13 +50,23 @@ export function isSolved(model: string): boolean {
   return models[model].solved !== undefined;
 }
 
+/** Says whether a fit needs what the model's first checkpoint holds: trained weights, or the fleet's prior. */
+export function startsFromWarmup(model: string): boolean {
+  return !isSolved(model) || models[model].measurePrior !== undefined;
+}
+
+/** A solved model with a network has no way to train it alone. */
+export function needsFleet(model: string): boolean {
+  return models[model].rowWidth !== undefined;
+}
+
 /** A plug-in's learner takes one window at a time, and so cannot follow a schedule that gathers them. */
 export function isPlugged(model: string): boolean {
   return models[model]?.solved?.learner.startsWith("plugin:") ?? false;
 }
 
 /** Returns the learner that has the settings by which the model adapts. */
-export function tunerOf(model: string): Required<Pick<Learner<object>, "grid" | "usual">> {
+export function tunerOf(model: string): Learner<object> & Required<Pick<Learner<object>, "grid" | "usual">> {
   return LEARNERS[models[model].solved?.learner ?? "gradient"] as Required<Learner<object>>;
 }
 
@@ -166,9 +178,8 @@ export type AdaptationRequest = { subset: string; optimizer: string };
 
 /** Lists the adaptations that a request allows, in the order they are tried: each subset, widest first, with each optimizer. */
 export function listAdaptations(model: string, request: AdaptationRequest): Adaptation[] {
-  if (isSolved(model)) return [{ subset: "full", optimizer: "solve" }];
   const allowed = (wanted: string, table: object): string[] => (wanted === "auto" ? Object.keys(table) : [wanted]);
   return allowed(request.subset, models[model].subsets).flatMap((subset) =>
-    allowed(request.optimizer, optimizers).map((optimizer) => ({ subset, optimizer })),
+    (isSolved(model) ? ["solve"] : allowed(request.optimizer, optimizers)).map((optimizer) => ({ subset, optimizer })),
   );
 }

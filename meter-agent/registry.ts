@@ -8,6 +8,7 @@ import { mlp } from "./models/mlp.ts";
 import type { Model } from "./models/model.ts";
 import { patchtst } from "./models/patchtst.ts";
 import { ridge } from "./models/ridge.ts";
+import { seasonal, seasonalNetwork } from "./models/seasonal.ts";
 
 export type Parts = {
   models: Record<string, Model>;
@@ -17,7 +18,7 @@ export type Parts = {
 };
 
 export const BUILT_IN: Parts = {
-  models: { dlinear, patchtst, lstm, mlp, ridge },
+  models: { dlinear, patchtst, lstm, mlp, ridge, seasonal, "seasonal-network": seasonalNetwork },
   optimizers: { adam, adafactor, obsign, momentum, sgd },
   schedules: { every, batch, drift },
 };

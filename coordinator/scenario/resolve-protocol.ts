@@ -1,6 +1,6 @@
 // The settings that can be settled only once the data's axis is known.
 import { InputError } from "../../common/errors.ts";
-import { type Axis, formatDuration } from "../../common/time.ts";
+import { type Axis, DAY, formatDuration, MINUTE } from "../../common/time.ts";
 import { type Graph, tensorsIn, traceModel } from "../../meter-agent/models/graph.ts";
 import { models } from "../../meter-agent/registry.ts";
 import { type Protocol, shapeOf, stepsInDay } from "../../simulator/protocol.ts";
@@ -35,7 +35,13 @@ function checkModel(name: string, protocol: Protocol): void {
       ["lookback"],
       `must be at most ${longest} steps for ${name}, whose solve grows with its cube.`,
     );
-  if (!model.build) return;
+  const minutes = protocol.interval / MINUTE;
+  if (model.measurePrior && !(Number.isInteger(minutes) && protocol.interval <= DAY))
+    throw new SettingError(
+      ["model"],
+      `${name} needs readings that are whole minutes apart, and at most a day. These are ${formatDuration(protocol.interval)} apart.`,
+    );
+  if (!model.build || model.rowWidth) return;
   let graph: Graph;
   try {
     graph = traceModel(model, shapeOf(protocol, 1));

@@ -10,11 +10,11 @@ import {
   programOf,
   tunerOf,
 } from "../../meter-agent/firmware.ts";
-import type { Fitted } from "../../meter-agent/learners/learner.ts";
+import type { FitHistory, Fitted } from "../../meter-agent/learners/learner.ts";
 import type { Weights } from "../../meter-agent/models/graph.ts";
 import { sumFootprint } from "../../meter-agent/program/budget.ts";
 import type { Checkpoint } from "../../meter-agent/snapshot.ts";
-import { originsUpTo, type Protocol, shapeOf } from "../protocol.ts";
+import { originsUpTo, type Protocol, shapeFor } from "../protocol.ts";
 import { assessReadiness, type Prepared } from "./prepare.ts";
 import type { WarmupResult } from "./warmup.ts";
 
@@ -23,7 +23,8 @@ export type FitSpec = { protocol: Protocol; settings: Adaptive };
 /** Returns the settings whose fit is a solved model's first checkpoint, in place of a warmup. */
 export function usualFit(model: string): Adaptive {
   const [adaptation] = listAdaptations(model, { subset: "auto", optimizer: "auto" });
-  return buildAdaptive({ model, adaptation, schedule: { name: "every", parameter: 1 } }, tunerOf(model).usual(0));
+  const { frozenSetting, usual } = tunerOf(model);
+  return buildAdaptive({ model, adaptation, schedule: { name: "every", parameter: 1 } }, frozenSetting ?? usual(0));
 }
 
 /** Returns the part of the firmware that adapts, if its learner is fitted. */
@@ -32,15 +33,28 @@ export function findFitted(firmware: Firmware): Adaptive | undefined {
   return adaptive && LEARNERS[adaptive.learner].fit && adaptive;
 }
 
-/** Fits on the windows that end by step `end`, which stands for the protocol's drift start. `weights` are the warmed-up model's, if it has one. */
+/** Gives the windows that end by step `end`, which stands for the protocol's drift start. */
+export function listFitHistory(
+  end: number,
+  { id, series, scales, surroundings }: Prepared & { id: string },
+  model: string,
+  protocol: Protocol,
+): FitHistory {
+  const [shape, origins] = [shapeFor(model, protocol, scales.length), originsUpTo(end, protocol)];
+  return { id, shape, series, origins, surroundings, end };
+}
+
+/** `weights` are those of the model's first checkpoint, if it has one. */
 export function fitUpTo(
   end: number,
-  { id, series, scales }: Prepared & { id: string },
+  device: Prepared & { id: string },
   { protocol, settings }: FitSpec,
   weights?: Weights,
 ): Fitted {
-  const [shape, origins] = [shapeOf(protocol, scales.length), originsUpTo(end, protocol)];
-  return LEARNERS[settings.learner].fit!(settings, { id, shape, series, origins, weights });
+  return LEARNERS[settings.learner].fit!(settings, {
+    ...listFitHistory(end, device, settings.model, protocol),
+    weights,
+  });
 }
 
 /** Fits on the whole history, and reports that as a warmup of no steps. */
@@ -51,7 +65,7 @@ export function fit(
 ): { result: WarmupResult; checkpoint: Checkpoint } {
   const { protocol, settings } = spec;
   const { scales, series } = device;
-  const shape = shapeOf(protocol, scales.length);
+  const shape = shapeFor(settings.model, protocol, scales.length);
   const { operations, ...fitted } = fitUpTo(series.length, device, spec, weights);
   const { ramBytes } = sumFootprint(programOf(settings, shape, {}).needs);
   const readiness = assessReadiness(device, originsUpTo(series.length, protocol), ramBytes, protocol);

@@ -5,7 +5,7 @@ import { windowSpan } from "../../meter-agent/device/windows.ts";
 import { type Firmware, isSolved, type ModelFirmware, partsOf, periodWindows } from "../../meter-agent/firmware.ts";
 import type { Stored } from "../../meter-agent/learners/learner.ts";
 import { UNLIMITED } from "../../meter-agent/program/budget.ts";
-import { moveStart, type Protocol, rehearsalOrigins, shapeOf } from "../protocol.ts";
+import { moveStart, type Protocol, rehearsalOrigins, shapeFor } from "../protocol.ts";
 import { Playback, type Watcher } from "../replay/replay.ts";
 import { findFitted, fitUpTo, usualFit } from "./fitting.ts";
 import { FEWEST_VALIDATION_WINDOWS, type Prepared, realValidationWindows } from "./prepare.ts";
@@ -51,7 +51,7 @@ export function startTrial(
       wild: { before: 0, unscored: 0 },
     },
     {
-      shape: shapeOf(protocol, scales.length),
+      shape: shapeFor(model, protocol, scales.length),
       scales,
       weights: stored.weights!,
       guard: stored.guard,

@@ -7,7 +7,7 @@ import { decodeSnapshot, encodeSnapshot } from "../../meter-agent/snapshot.ts";
 
 const checkpoints = fc
   .record({
-    model: fc.constantFrom(...Object.keys(models)),
+    model: fc.constantFrom(...Object.keys(models).filter((model) => !models[model].measurePrior)),
     lookback: fc.integer({ min: 16, max: 40 }),
     horizon: fc.integer({ min: 1, max: 9 }),
     scales: fc.array(fc.record({ mean: fc.double(), deviation: fc.double() }, { noNullPrototype: true }), {

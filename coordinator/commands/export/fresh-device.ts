@@ -2,8 +2,9 @@
 
 import { MINUTE } from "../../../common/time.ts";
 import type { Start } from "../../../meter-agent/device/agent.ts";
+import { partsOf } from "../../../meter-agent/firmware.ts";
 import { findFitted, fit } from "../../../simulator/commissioning/fitting.ts";
-import { type History, safeguardsOf, shapeOf, stuckAfter } from "../../../simulator/protocol.ts";
+import { type History, safeguardsOf, shapeFor, stuckAfter } from "../../../simulator/protocol.ts";
 import type { Surroundings } from "../../../simulator/surroundings.ts";
 import { readPrepared } from "../../execution/tasks/readings.ts";
 import type { Blobs, Stream } from "../../execution/tasks/task.ts";
@@ -35,7 +36,7 @@ export async function freshDevice(
   } = stream;
   const prepared = await readPrepared(device, protocol, blobs);
   const { scales, readings, surroundings } = prepared;
-  const shape = shapeOf(protocol, device.channels);
+  const shape = shapeFor(partsOf(firmware).model, protocol, device.channels);
   const start: Start = snapshot
     ? await startReader(blobs)({ ...stream, snapshot })
     : { shape, scales, weights: new Float32Array(0) };

@@ -4,7 +4,7 @@ import { InputError } from "../../../common/errors.ts";
 import { formatBytes } from "../../../common/format.ts";
 import { groupBy, sum } from "../../../common/statistics.ts";
 import { issueStride, windowSpan } from "../../../meter-agent/device/windows.ts";
-import { type Extras, isSolved, partsOf } from "../../../meter-agent/firmware.ts";
+import { type Extras, isSolved, partsOf, startsFromWarmup } from "../../../meter-agent/firmware.ts";
 import { sumFootprint, UNLIMITED } from "../../../meter-agent/program/budget.ts";
 import { findFitted } from "../../../simulator/commissioning/fitting.ts";
 import { RETRAINING_STEPS } from "../../../simulator/federation/head-end.ts";
@@ -48,9 +48,9 @@ export function fitAssignments(assignments: Assignment[], run: RunTasks): Promis
       const { device, protocol, firmware } = assignment;
       const adaptive = findFitted(firmware);
       if (!adaptive) return assignment;
-      // No fit depends on a rate, so arms that differ in that alone share one.
-      const settings = "rate" in adaptive ? { ...adaptive, rate: 0 } : adaptive;
-      const warmed = isSolved(adaptive.model) ? undefined : snapshotOf(device.warmup!);
+      // The fit of a model that is trained by steps does not depend on its rate, so arms that differ in that alone share one.
+      const settings = isSolved(adaptive.model) ? adaptive : { ...adaptive, rate: 0 };
+      const warmed = startsFromWarmup(adaptive.model) ? snapshotOf(device.warmup!) : undefined;
       return { ...assignment, fitted: snapshotOf(await fitDevice(device.ref, { protocol, settings }, run, warmed)) };
     }),
   );

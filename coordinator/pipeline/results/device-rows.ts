@@ -5,7 +5,7 @@ import { sum } from "../../../common/statistics.ts";
 import { timeAt } from "../../../common/time.ts";
 import { nameOfMethod } from "../../../meter-agent/device/memory/methods.ts";
 import { issueStride } from "../../../meter-agent/device/windows.ts";
-import { partsOf } from "../../../meter-agent/firmware.ts";
+import { isSolved, partsOf } from "../../../meter-agent/firmware.ts";
 import type { Setting } from "../../../meter-agent/learners/learner.ts";
 import { placesOnDevice } from "../../../meter-agent/learners/memory.ts";
 import { benefitOf, type DeviceResult } from "../../../reports/results.ts";
@@ -15,7 +15,7 @@ import { joulesOf, millisecondsOf, toMilliampHours } from "../../../simulator/co
 import { countRadioJoules, RADIOS } from "../../../simulator/costs/radios.ts";
 import { countRunning, countYearlyJoules } from "../../../simulator/costs/running.ts";
 import { addMessages, sumTraffic, type Traffic } from "../../../simulator/costs/traffic.ts";
-import { shapeOf } from "../../../simulator/protocol.ts";
+import { shapeFor } from "../../../simulator/protocol.ts";
 import { drawFaultKind } from "../../../simulator/replay/field-faults.ts";
 import type { Accuracy } from "../../../simulator/replay/scorer.ts";
 import { fieldOf } from "../../scenario/conditions.ts";
@@ -111,7 +111,7 @@ function modelCommissioning(assignment: Assignment, arm: Arm): number {
   const { device, protocol, firmware, calibration } = assignment;
   const { model, fallback } = partsOf(firmware);
   const { warmups, tuning } = workOf(assignment, arm);
-  const shape = shapeOf(protocol, device.ref.channels);
+  const shape = shapeFor(model, protocol, device.ref.channels);
   const [own, guard] = warmups.map(operationsOf);
   const costs = [
     ...(own ? [estimateTraining(own, model!, shape)] : []),
@@ -180,7 +180,7 @@ export function buildDeviceRow(assignment: Assignment, arm: Arm, stream: KeyedSt
     fault: field ? drawFaultKind(field) : null,
     ...firmwareColumns(assignment),
     rateFrom: !adaptive ? null : tuning?.chosen ? tuning.from : "fixed",
-    rateAtEdge: adaptive && tuning?.chosen ? isAtEdge(tuning.chosen, tuning.grid) : false,
+    rateAtEdge: adaptive && !isSolved(adaptive.model) && tuning?.chosen ? isAtEdge(tuning.chosen, tuning.grid) : false,
     oracle: false,
     warmupSteps: model ? device.warmup!.steps : null,
     ...measuresOf(stream),

@@ -4,7 +4,6 @@ import { countOf, fewDigits, formatBytes, tenths } from "../../../common/format.
 import { groupBy } from "../../../common/statistics.ts";
 import { isSolved, partsOf } from "../../../meter-agent/firmware.ts";
 import { isOtherModel } from "../../../meter-agent/learners/guard.ts";
-import { BUILT_IN } from "../../../meter-agent/registry.ts";
 import { benefitByArm } from "../../../reports/charts/figure.ts";
 import { describeGain, versus } from "../../../reports/phrases.ts";
 import { accuracyOf } from "../../../reports/tables/breakdowns.ts";
@@ -132,7 +131,7 @@ function writeAnswer(studyResults: StudyResults<Searched>, energy: number | unde
 
 export const recommendStudy: Study = {
   fallbacks: ({ model, lookback = "auto", schedule, optimizer = "auto" }) => ({
-    models: model ?? (optimizer === "auto" ? ["dlinear", ...Object.keys(BUILT_IN.models).filter(isSolved)] : "dlinear"),
+    models: model ?? (optimizer === "auto" ? ["dlinear", "ridge"] : "dlinear"),
     schedules: schedule ?? ["every:1", "every:7", "drift:1.3"],
     ...(lookback !== "auto" && { lookbacks: lookback }),
   }),

@@ -1,0 +1,98 @@
+// Commissioning runs the seasonal learner's own kernels over a device's history, off the budget.
+import { NETWORK_INPUTS } from "../../device/seasonal/features.ts";
+import {
+  DAY_MINUTES,
+  MISSES,
+  PROFILES,
+  shiftMinute,
+  type Track,
+  USUAL_WEATHER,
+} from "../../device/seasonal/records.ts";
+import { readDegrees, readProspect } from "../../device/surroundings.ts";
+import { measureWindowRoom, windowSpan } from "../../device/windows.ts";
+import { countGroups } from "../../models/seasonal.ts";
+import type { Allocation } from "../../program/budget.ts";
+import { type Arena, arenaWithSeries } from "../../targets/wasm/arena.ts";
+import type { FitHistory, Fitted } from "../learner.ts";
+import { type Layout, listNeeds } from "./layout.ts";
+import { type Learning, packState, saveState, startSeasonal } from "./running.ts";
+import { countOperations } from "./work.ts";
+
+/** A learner that has seen nothing expects a miss of this many deviations. */
+const FIRST_MISS = 0.3;
+/** While fitting, the forecasts that weigh each row come from a solve at most this many windows old. */
+const OLDEST_SOLVE = 14;
+
+/** Until a bin has a value it is NaN, but for its misses. */
+function makeBlankState({ sizes, floats }: Layout, profiles?: Float32Array): Float32Array {
+  const { channels, bins, recentTables } = sizes;
+  const recent = new Float32Array(floats.recent).fill(Number.NaN);
+  for (let table = 0; table < channels * recentTables; table += recentTables)
+    recent.fill(0, (table + MISSES) * bins, (table + USUAL_WEATHER) * bins);
+  return packState(new Array(channels).fill({ profileMiss: FIRST_MISS, forecastMiss: FIRST_MISS }), [
+    recent,
+    profiles ?? new Float32Array(channels * PROFILES * bins).fill(Number.NaN),
+    new Float32Array(floats.coefficients + floats.statistics),
+  ]);
+}
+
+/** `onForecast` is told each origin, and `finish` reads what it needs of the arena. `profiles` are the ones to start from. */
+type Pass<Result> = Learning & {
+  profiles?: Float32Array;
+  keepsExamples?: true;
+  onForecast?(origin: number, arena: Arena): void;
+  finish(arena: Arena, operations: number): Result;
+};
+
+/** Takes in every step before the history's end, and forecasts and learns at its origins. */
+export function passOver<Result>(layout: Layout, history: FitHistory, pass: Pass<Result>): Result {
+  const { shape, surroundings, origins, end } = history;
+  const { channels, horizon, rows, features } = layout.sizes;
+  const { slots } = measureWindowRoom(shape, true, false);
+  const lent: Allocation[] = [
+    { name: "out", kind: "lent", bytes: 4 * channels * horizon },
+    { name: "examples", kind: "lent", bytes: 4 * channels * rows * (NETWORK_INPUTS + 1) },
+  ];
+  const [arena, recent] = arenaWithSeries([...listNeeds(layout, slots), ...lent], history.series);
+  const tally = { operations: origins.length * countOperations(layout).forecast, resets: 0 };
+  const weights = history.weights ?? new Float32Array(countGroups(shape) * features);
+  const stored = { weights, state: makeBlankState(layout, pass.profiles) };
+  const examples = pass.keepsExamples ? arena.floats("examples") : null;
+  const learner = startSeasonal(layout, pass, { arena, recent, tally }, stored, examples);
+  const [out, span, { minutes, holidays }] = [arena.floats("out"), windowSpan(shape), surroundings];
+  let [issued, observed] = [0, 0];
+  for (let step = 0; step < end; step++) {
+    if (step === origins[issued]) {
+      learner.lookAhead(...readProspect(surroundings, step, shape));
+      learner.forecast(step, out, issued++ % slots);
+      pass.onForecast?.(step, arena);
+    }
+    learner.absorb(step, minutes[step], holidays[step], readDegrees(surroundings, step));
+    if (examples || step + 1 !== origins[observed] + span) continue;
+    learner.observe!(origins[observed], observed++ % slots);
+    if (observed % OLDEST_SOLVE === 0) learner.solve!();
+  }
+  learner.solve!();
+  const next = end > 0 ? shiftMinute(minutes[end - 1]) + 1 : 0;
+  for (const track of arena.records<Track>("tracks", "Track"))
+    Object.assign(track, { firstDay: Math.floor(next / DAY_MINUTES), firstMinute: next % DAY_MINUTES });
+  const result = pass.finish(arena, tally.operations);
+  arena.release();
+  return result;
+}
+
+/**
+ * A rate of 0 gives the fit to freeze. Its profiles are means over the whole history, so that no season is taken for
+ * the rule, and its regression is fitted to those very profiles with nothing discounted.
+ */
+export function fitSeasonal(layout: Layout, learning: Learning, history: FitHistory): Fitted {
+  const weights = history.weights ?? new Float32Array(countGroups(layout.shape) * layout.sizes.features);
+  const finish = (arena: Arena, operations: number): Fitted => ({ weights, state: saveState(arena), operations });
+  if (learning.rate !== 0) return passOver(layout, history, { ...learning, finish });
+  const profiles = passOver(
+    layout,
+    { ...history, origins: new Int32Array(0) },
+    { ...learning, finish: (arena) => new Float32Array(arena.floats("profiles")) },
+  );
+  return passOver(layout, history, { rate: null, discount: 1, profiles, finish });
+}
