@@ -3,7 +3,7 @@
 import { formatBytes, rounded } from "../../common/format.ts";
 import { undominated } from "../../common/statistics.ts";
 import { nameOfMethod } from "../../meter-agent/device/memory/methods.ts";
-import { isSolved, listAdaptations } from "../../meter-agent/firmware.ts";
+import { isSolved, listAdaptations, needsFleet } from "../../meter-agent/firmware.ts";
 import { models } from "../../meter-agent/registry.ts";
 import { type Axis, ERROR, type Figure } from "../../reports/charts/figure.ts";
 import { gained } from "../../reports/phrases.ts";
@@ -19,6 +19,7 @@ import {
   hasSubset,
   NO_LIMIT,
   rebudget,
+  refuseLoneNetwork,
   refuseUnknownSubset,
   requestedAdaptation,
 } from "../pipeline/deploy/deploy.ts";
@@ -69,8 +70,8 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
 }
 
 export const frontierStudy: Study = {
-  fallbacks: ({ model, memory }) => ({
-    models: model ?? Object.keys(models),
+  fallbacks: ({ model, memory, commission }) => ({
+    models: model ?? Object.keys(models).filter((name) => commission === "fleet" || !needsFleet(name)),
     methods: memory ?? "dmshm,reservoir,der,clear",
   }),
   variants: varyModel,
@@ -78,6 +79,7 @@ export const frontierStudy: Study = {
     if (fleet.scenario.written.grid?.model)
       throw new SettingError(["grid", "model"], "cannot be used in the frontier study. List them under models.");
     const fleets = varyModel(fleet);
+    for (const varied of fleets) refuseLoneNetwork(varied);
     if (!fleets.some(hasSubset)) refuseUnknownSubset(fleets[0], "adapt");
   },
   async run(fleets, run) {

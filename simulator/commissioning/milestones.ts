@@ -1,13 +1,16 @@
 // Trains a stack of devices on random batches, and lets each judge its model at some milestones.
 import type { Random } from "../../common/random.ts";
 import { meanError } from "../../meter-agent/device/loss.ts";
-import type { Weights } from "../../meter-agent/models/graph.ts";
+import { shapeGraph, type Weights } from "../../meter-agent/models/graph.ts";
 import { sumFootprint } from "../../meter-agent/program/budget.ts";
 import { compilePlan, updateOperations } from "../../meter-agent/program/plan.ts";
+import { models } from "../../meter-agent/registry.ts";
 import type { Engine, Training, TrainingSeries } from "../../meter-agent/targets/trainer.ts";
 import { type Protocol, shapeOf } from "../protocol.ts";
 
 export const BATCH = 32;
+/** A row of features has one target, where a window has a horizon of them. */
+const BATCH_OF_ROWS = 256;
 export const WARMUP_RATE = 1e-3;
 /** Training stops after this many milestones in a row bring no better validation error. */
 export const PATIENCE = { default: 2, paper: Number.POSITIVE_INFINITY };
@@ -32,22 +35,28 @@ export function milestonesTo(last: number, usual: number[]): number[] {
 }
 
 export function warmupTraining({ protocol, model }: { protocol: Protocol; model: string }, channels: number): Training {
-  return { model, shape: shapeOf(protocol, channels), adaptation: { subset: "full", optimizer: "adam" }, batch: BATCH };
+  const shape = shapeGraph(models[model], shapeOf(protocol, channels));
+  const batch = models[model].rowWidth ? BATCH_OF_ROWS : BATCH;
+  return { model, shape, adaptation: { subset: "full", optimizer: "adam" }, batch };
 }
 
 /** What warmup costs a device. It holds its best checkpoint so far beside the one in training. */
 export function warmupCosts(training: Training): { stepOperations: number; forecastOperations: number; bytes: number } {
   const plan = compilePlan({ ...training, rows: 1 });
   return {
-    stepOperations: updateOperations(plan, BATCH * training.shape.channels),
+    stepOperations: updateOperations(plan, training.batch * training.shape.channels),
     forecastOperations: training.shape.channels * plan.operations.forward,
     bytes: sumFootprint(plan.needs).ramBytes + 4 * plan.graph.parameters,
   };
 }
 
 /** A device with no origins draws no batches. */
-export function drawOrigins({ origins, random }: Pick<Trainee, "origins" | "random">, steps: number): Int32Array {
-  const drawn = new Int32Array(origins.length > 0 ? steps * BATCH : 0);
+export function drawOrigins(
+  { origins, random }: Pick<Trainee, "origins" | "random">,
+  steps: number,
+  batch = BATCH,
+): Int32Array {
+  const drawn = new Int32Array(origins.length > 0 ? steps * batch : 0);
   for (let pick = 0; pick < drawn.length; pick++) drawn[pick] = origins[Math.floor(random() * origins.length)];
   return drawn;
 }

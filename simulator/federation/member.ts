@@ -9,14 +9,18 @@ import {
   scatterTensors,
   selectShared,
 } from "../../meter-agent/device/update-messages.ts";
+import { windowSpan } from "../../meter-agent/device/windows.ts";
+import { isSolved } from "../../meter-agent/firmware.ts";
+import { listExamples } from "../../meter-agent/learners/seasonal/examples.ts";
 import { type Graph, initialWeights, traceModel, type Weights } from "../../meter-agent/models/graph.ts";
 import { models } from "../../meter-agent/registry.ts";
 import type { Checkpoint } from "../../meter-agent/snapshot.ts";
-import type { Engine, Trainer } from "../../meter-agent/targets/trainer.ts";
+import type { Engine, Trainer, TrainingSeries } from "../../meter-agent/targets/trainer.ts";
+import { fit, listFitHistory, usualFit } from "../commissioning/fitting.ts";
 import { originsInPhase } from "../commissioning/in-phase.ts";
 import { drawOrigins, WARMUP_RATE, warmupCosts, warmupTraining } from "../commissioning/milestones.ts";
 import { assessReadiness, type Prepared, type Readiness, realValidationWindows } from "../commissioning/prepare.ts";
-import { type Protocol, shapeOf, trainingOrigins, validationOrigins } from "../protocol.ts";
+import { type Protocol, trainEnd, trainingOrigins, validationOrigins } from "../protocol.ts";
 
 export type MemberSpec = { protocol: Protocol; model: string };
 /** A round `inPhase` trains only on origins that are in phase with the test. */
@@ -33,7 +37,7 @@ export type ContributionSpec = MemberSpec & {
 export type Validation = { error: number | null; windows: number; operations: number };
 
 export function traceMemberModel({ protocol, model }: MemberSpec, channels: number): Graph {
-  return traceModel(models[model], shapeOf(protocol, channels));
+  return traceModel(models[model], warmupTraining({ protocol, model }, channels).shape);
 }
 
 /** A channel's own gain and shift stay as they start. */
@@ -42,15 +46,37 @@ function weightsFrom(graph: Graph, shared: Float32Array): Weights {
   return scatterTensors(initial, selectShared(graph), shared);
 }
 
+/** This is what a device trains on or is scored on. */
+type Material = { series: TrainingSeries; origins: Int32Array; channels: number };
+
+/** A model that reads rows of features takes them from the windows that are in phase with the test. */
+function listMaterial(device: Prepared, { protocol, model }: MemberSpec, part: "training" | "validation"): Material {
+  const { series, scales } = device;
+  const channels = scales.length;
+  if (!models[model].rowWidth) {
+    const origins =
+      part === "training" ? trainingOrigins(series, protocol) : validationOrigins(series.length, protocol);
+    return { series, origins, channels };
+  }
+  const history = listFitHistory(series.length, { ...device, id: "" }, model, protocol);
+  const split = trainEnd(series.length);
+  const chosen =
+    part === "training"
+      ? { end: split, origins: history.origins.filter((origin) => origin + windowSpan(protocol) <= split) }
+      : { origins: history.origins.filter((origin) => origin >= split) };
+  const { rows, ...examples } = listExamples({ ...history, ...chosen });
+  return { ...examples, origins: rows, channels };
+}
+
 /** All `devices` have one number of channels. */
 async function starting<Result>(
   engine: Engine,
-  devices: Prepared[],
+  devices: Material[],
   shared: Float32Array,
   spec: MemberSpec,
   use: (trainer: Trainer, graph: Graph) => Promise<Result>,
 ): Promise<Result> {
-  const channels = devices[0].scales.length;
+  const [{ channels }] = devices;
   const graph = traceMemberModel(spec, channels);
   const weights = weightsFrom(graph, shared);
   const trainer = engine.open(
@@ -72,14 +98,15 @@ export function contribute(
   spec: ContributionSpec,
 ): Promise<Uint8Array[]> {
   const { protocol, seed, round, version, steps, bits, inPhase } = spec;
-  const origins = devices.map(({ series }) => {
-    const all = trainingOrigins(series, protocol);
-    return inPhase ? originsInPhase(all, series.length, protocol) : all;
-  });
-  return starting(engine, devices, shared, spec, async (trainer, graph) => {
+  const materials = devices.map((device) => listMaterial(device, spec, "training"));
+  const origins = materials.map(({ series, origins: all }) =>
+    inPhase && !models[spec.model].rowWidth ? originsInPhase(all, series.length, protocol) : all,
+  );
+  const { batch } = warmupTraining(spec, 1);
+  return starting(engine, materials, shared, spec, async (trainer, graph) => {
     await trainer.train(
       devices.map(({ id }, lane) =>
-        drawOrigins({ origins: origins[lane], random: randomStream(seed, id, `round ${round}`) }, steps),
+        drawOrigins({ origins: origins[lane], random: randomStream(seed, id, `round ${round}`) }, steps, batch),
       ),
     );
     const tensors = selectShared(graph);
@@ -100,8 +127,9 @@ export function validate(
   shared: Float32Array,
   spec: MemberSpec,
 ): Promise<Validation[]> {
-  const origins = devices.map(({ series }) => validationOrigins(series.length, spec.protocol));
-  return starting(engine, devices, shared, spec, async (trainer, { shape }) => {
+  const materials = devices.map((device) => listMaterial(device, spec, "validation"));
+  const origins = materials.map((material) => material.origins);
+  return starting(engine, materials, shared, spec, async (trainer, { shape }) => {
     const { forecastOperations } = warmupCosts(warmupTraining(spec, shape.channels));
     return (await trainer.score(origins)).map((sums, lane) => ({
       error: Number.isFinite(meanError(sums)) ? meanError(sums) : null,
@@ -111,13 +139,18 @@ export function validate(
   });
 }
 
-/** Installs the fleet's model as this device's checkpoint. */
+/** Installs the fleet's model as this device's checkpoint. A solved model is fitted from it, which takes the `operations`. */
 export function install(
-  device: Prepared,
+  device: Prepared & { id: string },
   shared: Float32Array,
   spec: MemberSpec,
-): { result: Readiness; checkpoint: Checkpoint } {
+): { result: Readiness & { operations?: number }; checkpoint: Checkpoint } {
   const { protocol, model } = spec;
+  if (isSolved(model)) {
+    const { result, checkpoint } = fit(device, { protocol, settings: usualFit(model) }, shared);
+    const { steps, curve, ...readiness } = result;
+    return { result: { ...readiness, operations: curve[0].operations }, checkpoint };
+  }
   const { scales, series } = device;
   const graph = traceMemberModel(spec, scales.length);
   const { bytes } = warmupCosts(warmupTraining(spec, scales.length));

@@ -8,6 +8,7 @@ import { FEWEST_VALIDATION_WINDOWS } from "../commissioning/prepare.ts";
 import { estimateTraining } from "../costs/estimates.ts";
 import { millisecondsOf, type Profile } from "../costs/profiles.ts";
 import { addMessages, type Traffic } from "../costs/traffic.ts";
+import { shapeFor } from "../protocol.ts";
 import { Aggregator } from "./aggregator.ts";
 import { Link, type LinkConditions } from "./link.ts";
 import { Mailbox, type Tally } from "./mailbox.ts";
@@ -128,7 +129,7 @@ export async function holdWarmupRounds(
     const link = new Link(spec.links, seed, id, "commissioning");
     const training = warmupTraining(spec, channels);
     const work = steps * warmupCosts(training).stepOperations;
-    const milliseconds = millisecondsOf(estimateTraining(work, training.model, training.shape), profile);
+    const milliseconds = millisecondsOf(estimateTraining(work, model, shapeFor(model, protocol, channels)), profile);
     const { traffic, freeAt, operations = 0, curve = [] } = saved?.devices[at] ?? {};
     Object.assign(link.traffic, traffic);
     Object.assign(link.freeAt, freeAt);

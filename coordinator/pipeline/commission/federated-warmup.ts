@@ -43,9 +43,17 @@ function afterFailedRounds(warmups: Warmup[], { members, tally }: FleetResult): 
   });
 }
 
-export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTasks): Promise<Warmup[]> {
+/** Returns the hash by which tasks name a model, and the options under which they can download it. */
+export function sendModel(floats: Float32Array, label: string): [Hash, { round: InRound }] {
+  return [sha256(bytesOf(floats)), { round: { model: bytesOf(floats), label } }];
+}
+
+type Rounds = { spec: FleetSpec; hold(rounds: FleetSpec, phase?: PhaseRounds): Promise<FleetResult> };
+
+/** Gives the fleet's rules for rounds, and the way to hold them among these devices. */
+export function prepareRounds(fleet: Fleet, devices: Device[], run: RunTasks): Rounds {
   const { scenario, protocol } = fleet;
-  const { model, cohort, localSteps, roundsMax, warmupMax } = scenario;
+  const { model, cohort, localSteps } = scenario;
   const lastRound = countCommissioningRounds(scenario);
   const spec: FleetSpec = {
     protocol,
@@ -57,18 +65,13 @@ export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTa
     lastRound,
   };
   let label = "";
-  const sending = (floats: Float32Array): [Hash, { round: InRound }] => [
-    sha256(bytesOf(floats)),
-    { round: { model: bytesOf(floats), label } },
-  ];
-
   const reach: Members = {
     contribute(members, floats, task) {
       label = task.inPhase
         ? `round ${task.round}, in phase with the test`
         : `round ${task.round} of at most ${lastRound}`;
       run.tell({ type: "traffic", rounds: 1, updates: 0, bytes: 0 });
-      const [shared, round] = sending(floats);
+      const [shared, round] = sendModel(floats, label);
       return run(
         "contribute",
         members.map((at) => ({ kind: "contribute", device: devices[at].ref, spec: { ...task, shared } })),
@@ -76,7 +79,7 @@ export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTa
       );
     },
     validate(floats) {
-      const [shared, round] = sending(floats);
+      const [shared, round] = sendModel(floats, label);
       return run(
         "validate",
         devices.map(({ ref }) => ({ kind: "validate", device: ref, spec: { protocol, model, shared } })),
@@ -85,7 +88,7 @@ export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTa
     },
   };
   const members = devices.map(({ ref: { id, channels }, hardware: { profile } }) => ({ id, channels, profile }));
-  const holdRounds = (rounds: FleetSpec, phase?: PhaseRounds): Promise<FleetResult> =>
+  const hold = (rounds: FleetSpec, phase?: PhaseRounds): Promise<FleetResult> =>
     holdWarmupRounds(
       members,
       rounds,
@@ -96,18 +99,25 @@ export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTa
       ),
       phase,
     );
-  const warmed = await holdRounds(spec);
+  return { spec, hold };
+}
+
+export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTasks): Promise<Warmup[]> {
+  const { scenario, protocol } = fleet;
+  const { model, localSteps, roundsMax, warmupMax } = scenario;
+  const { spec, hold } = prepareRounds(fleet, devices, run);
+  const warmed = await hold(spec);
   if (linksFailed(warmed, localSteps)) return afterFailedRounds(await warmUpAlone(fleet, devices, run), warmed);
   const stepsInPhase = (warmed.canChoose && planPhase(protocol, warmupMax)?.milestones.at(-1)) || 0;
   const phased =
     stepsInPhase > 0
-      ? await holdRounds(
+      ? await hold(
           { ...spec, lastRound: Math.min(roundsMax, Math.ceil(stepsInPhase / localSteps)) },
           { shared: warmed.shared, rounds: warmed.tally.rounds },
         )
       : undefined;
 
-  const [shared, round] = sending((phased ?? warmed).shared);
+  const [shared, round] = sendModel((phased ?? warmed).shared, "the fleet's model");
   const installed = await run(
     "install",
     devices.map(({ ref }) => ({ kind: "install", device: ref, spec: { protocol, model, shared } })),

@@ -2,7 +2,7 @@
 
 import type { Schedule } from "../../../meter-agent/device/schedules.ts";
 import type { AdaptationRequest, Extras } from "../../../meter-agent/firmware.ts";
-import { isSolved } from "../../../meter-agent/firmware.ts";
+import { isSolved, needsFleet } from "../../../meter-agent/firmware.ts";
 import type { Setting } from "../../../meter-agent/learners/learner.ts";
 import type { Memory } from "../../../meter-agent/learners/memory.ts";
 import type { Budget } from "../../../meter-agent/program/budget.ts";
@@ -83,14 +83,22 @@ export function hasSubset({ scenario: { model, adapt } }: Fleet): boolean {
 
 /** Refuses what the model does not have. */
 export function refuseUnknownParts(fleet: Fleet): void {
-  const { optimizer, rates, commission } = fleet.scenario;
+  const { model, optimizer, rates, commission } = fleet.scenario;
   if (optimizer !== "auto") refuseSolved(fleet, "use for --optimizer");
   if ("sharedRate" in changedIn(fleet.scenario, ["Experiment"])) refuseSolved(fleet, "use for --shared-rate");
   if (fleet.scenario.memory) refuseSolved(fleet, "use for --memory");
   if (rates) refuseSolved(fleet, "use for --rates");
-  if (commission === "fleet") refuseSolved(fleet, "updates for --commission fleet to average");
+  if (commission === "fleet" && !models[model].measurePrior)
+    refuseSolved(fleet, "updates for --commission fleet to average");
+  refuseLoneNetwork(fleet);
+  if (fleet.scenario.roundEvery !== undefined) refuseSolved(fleet, "updates for --round-every to average");
   refuseUnknownSubset(fleet, "adapt");
   refuseUnknownSubset(fleet, "personal");
+}
+
+export function refuseLoneNetwork({ scenario: { model, commission } }: Fleet): void {
+  if (commission !== "fleet" && needsFleet(model))
+    throw new SettingError(["model"], `${model} has a network that the fleet trains, and so needs --commission fleet.`);
 }
 
 export function refuseUnknownSubset(fleet: Fleet, setting: "adapt" | "personal"): void {
