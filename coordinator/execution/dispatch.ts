@@ -25,6 +25,7 @@ const STAGES: Record<TaskKind, string> = {
   fit: "Fitting",
   contribute: "Federating",
   validate: "Federating",
+  sum: "Gathering sums",
   install: "Sending out the model",
   rehearse: "Rehearsing",
   trial: "Trying choices",

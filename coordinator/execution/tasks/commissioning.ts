@@ -12,6 +12,7 @@ import { rehearsalTraining, rehearse } from "../../../simulator/commissioning/re
 import { runTrial } from "../../../simulator/commissioning/trial.ts";
 import { type WarmupResult, warmUp } from "../../../simulator/commissioning/warmup.ts";
 import { contribute, install, validate } from "../../../simulator/federation/member.ts";
+import { sumHistory } from "../../../simulator/federation/prior.ts";
 import { type Hash, type Keyed, type Outcome, sha256, type TaskOf } from "./task.ts";
 import {
   checkpointReader,
@@ -83,7 +84,7 @@ async function runWholeDevices<T extends Keyed<TaskOf<"trial" | "calibrate">>>(
   }
 }
 
-export const COMMISSIONING: TaskHandlers<Stackable["kind"] | "fit" | "install" | "trial" | "calibrate"> = {
+export const COMMISSIONING: TaskHandlers<Stackable["kind"] | "fit" | "sum" | "install" | "trial" | "calibrate"> = {
   async warmup(tasks, context) {
     const { engine, reporter } = context;
     for await (const stack of stacksOf(tasks, warmupTraining, context)) {
@@ -124,10 +125,20 @@ export const COMMISSIONING: TaskHandlers<Stackable["kind"] | "fit" | "install" |
     }
   },
 
+  async sum(tasks, { blobs, reporter }) {
+    const [prepared, download] = [historyReader(blobs), downloader(reporter)];
+    for (const { key, device, spec } of tasks) {
+      const history = { id: device.id, ...(await prepared(device, spec.protocol)) };
+      reporter.outcome(key, sumHistory(history, spec, spec.shared ? await download(spec.shared) : undefined));
+      await reporter.progress([], 0);
+    }
+  },
+
   async install(tasks, { blobs, reporter }) {
     const [prepared, download] = [historyReader(blobs), downloader(reporter)];
     for (const { key, device, spec } of groupBy(tasks, (task) => task.spec.shared).flat()) {
-      const { result, checkpoint } = install(await prepared(device, spec.protocol), await download(spec.shared), spec);
+      const history = { id: device.id, ...(await prepared(device, spec.protocol)) };
+      const { result, checkpoint } = install(history, await download(spec.shared), spec);
       const encoded = encodeSnapshot(checkpoint);
       reporter.outcome(key, { ...result, snapshot: sha256(encoded) }, [encoded]);
       await reporter.progress([], 0);

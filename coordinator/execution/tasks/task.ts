@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { compact } from "../../../common/format.ts";
 import type { Firmware } from "../../../meter-agent/firmware.ts";
+import type { Sums } from "../../../meter-agent/learners/seasonal/pooling.ts";
 import type { Calibration } from "../../../simulator/commissioning/calibration.ts";
 import type { FitSpec } from "../../../simulator/commissioning/fitting.ts";
 import type { Readiness } from "../../../simulator/commissioning/prepare.ts";
@@ -62,6 +63,7 @@ export type Task =
   | { kind: "fit"; device: DeviceRef; spec: FitSpec; snapshot?: Hash }
   | { kind: "contribute"; device: DeviceRef; spec: ContributionSpec & Sent }
   | { kind: "validate"; device: DeviceRef; spec: MemberSpec & Sent }
+  | { kind: "sum"; device: DeviceRef; spec: MemberSpec & Partial<Sent> }
   | { kind: "install"; device: DeviceRef; spec: MemberSpec & Sent }
   | { kind: "rehearse"; device: DeviceRef; spec: RehearsalSpec; snapshot: Hash; rate: number }
   | { kind: "trial"; device: DeviceRef; spec: TrialSpec; snapshot: Hash | null; guard?: Hash }
@@ -82,7 +84,8 @@ export type Outcomes = {
   /** The update, as the device sent it. It is never stored. */
   contribute: Uint8Array;
   validate: Validation;
-  install: Readiness & { snapshot: Hash };
+  sum: Sums;
+  install: Readiness & { snapshot: Hash; operations?: number };
   rehearse: RehearsalResult;
   trial: TrialResult;
   calibrate: Calibration;

@@ -15,6 +15,7 @@ import { type Commissioned, deployFleet, learningOf, type Warmup } from "../depl
 import type { Device } from "../fleet/devices.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import { warmUpInRounds } from "./federated-warmup.ts";
+import { warmUpFromSums } from "./fleet-prior.ts";
 import { type Lengths, warmUpAlone } from "./local-warmup.ts";
 
 export function snapshotOf({ snapshots, steps }: Warmup): Hash {
@@ -34,6 +35,8 @@ export async function fitDevice(device: DeviceRef, spec: FitSpec, run: RunTasks,
 /** Makes each device's first model, however the scenario makes it. `lengths` are for a warmup alone. */
 export function runWarmups(fleet: Fleet, devices: Device[], run: RunTasks, lengths?: Lengths): Promise<Warmup[]> {
   const { model, commission } = fleet.scenario;
+  if (commission === "fleet" && models[model].measurePrior && devices.length > 0)
+    return warmUpFromSums(fleet, devices, run);
   if (isSolved(model))
     return Promise.all(
       devices.map(({ ref }) => fitDevice(ref, { protocol: fleet.protocol, settings: usualFit(model) }, run)),

@@ -1,0 +1,54 @@
+// The fleet's prior is one regression on all its devices' rows. Each device sends sums, and never a reading.
+import type { SeasonalSizes, Track } from "../../device/seasonal/records.ts";
+import type { Shape } from "../../models/model.ts";
+import { UNLIMITED } from "../../program/budget.ts";
+import { wireKernel } from "../../program/wiring.ts";
+import { Arena } from "../../targets/wasm/arena.ts";
+import type { FitHistory } from "../learner.ts";
+import { passOver } from "./fit.ts";
+import { layOut, listNeeds } from "./layout.ts";
+import { PENALTY } from "./running.ts";
+import { USUAL_RATE } from "./seasonal.ts";
+
+/** `sums` are a device's statistics, already multiplied by its `weight`. */
+export type Sums = { sums: number[]; weight: number; operations: number };
+
+/** No device counts for more than one whose usual miss is this many deviations. */
+const SMALLEST_MISS = 0.05;
+
+/** A device that is hard to forecast counts for less, or the few wildest would set the prior. `history.weights` have a prior of 0. */
+export function gatherSums(model: string, history: FitHistory): Sums {
+  let [misses, count] = [0, 0];
+  let tracks: Track[] | undefined;
+  return passOver(layOut(model, "full", history.shape), history, {
+    rate: USUAL_RATE,
+    discount: 1,
+    onForecast(_, arena) {
+      tracks ??= arena.records<Track>("tracks", "Track");
+      for (const { forecastMiss } of tracks) misses += forecastMiss;
+      count += tracks.length;
+    },
+    finish(arena, operations) {
+      const weight = count > 0 ? 1 / Math.max(SMALLEST_MISS, misses / count) : 0;
+      return { sums: Array.from(arena.floats("statistics"), (sum) => Math.fround(weight * sum)), weight, operations };
+    },
+  });
+}
+
+/** Solves the devices' sums, given in a fixed order. If they have no finite solution, the prior is 0. */
+export function solvePrior(model: string, shape: Shape, devices: Sums[]): Float32Array {
+  const layout = layOut(model, "full", shape);
+  const arena = new Arena(listNeeds(layout, 1), UNLIMITED);
+  const [solution, statistics, zeros, room] = ["coefficients", "statistics", "prior", "room"].map((name) =>
+    arena.floats(name),
+  );
+  const total = new Float64Array(statistics.length);
+  for (const { sums } of devices) for (const [at, sum] of sums.entries()) total[at] += sum;
+  const meanWeight = devices.reduce((sum, { weight }) => sum + weight, 0) / devices.length;
+  statistics.set(total.map((sum) => sum / meanWeight));
+  const sizes = Object.assign(arena.records<SeasonalSizes>("seasonalSizes", "SeasonalSizes")[0], layout.sizes);
+  const isSound = wireKernel<() => boolean>("seasonalSolve", sizes, solution, statistics, zeros, room, PENALTY)();
+  const prior = new Float32Array(isSound ? solution : zeros);
+  arena.release();
+  return prior;
+}
