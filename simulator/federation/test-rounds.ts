@@ -58,7 +58,8 @@ export async function replayInRounds(
       playbacks.push(playback);
       const link = new Link(links, seed, id, "test");
       const costs = designDevice(spec.firmware, start.shape, {}).sharing!;
-      return { playback, profile, link, costs, downloads: new Downloads(link), operations: 0 };
+      const end = 1 + Math.max(...truth.channels.map((readings) => readings.findLastIndex(Number.isFinite)));
+      return { playback, end, profile, link, costs, downloads: new Downloads(link), operations: 0 };
     });
     const [clock] = playbacks;
     const [{ truth }] = participants;
@@ -76,7 +77,9 @@ export async function replayInRounds(
       if (clock.ended) break;
 
       const closes = clock.time + deadline;
-      for (const device of devices) {
+      // A device whose readings have ended has left, and is neither asked nor sent anything.
+      const present = devices.filter(({ playback, end }) => playback.origin <= end);
+      for (const device of present) {
         const { playback, link, costs, profile } = device;
         // A device that knows it is offline keeps its change for the next round.
         if (link.isOffline(clock.time)) {
@@ -91,7 +94,7 @@ export async function replayInRounds(
       }
       const { model, version } = await mailbox.deliver(closes, (updates) => exchange(round, updates));
       if (version > (published?.version ?? 0)) published = { model, version, madeAt: clock.time };
-      if (published) for (const { downloads } of devices) downloads.offer(published, closes);
+      if (published) for (const { downloads } of present) downloads.offer(published, closes);
       await onProgress((clock.origin - truth.driftStart) / (truth.length - truth.driftStart));
     }
     return {
