@@ -30,6 +30,8 @@ export type Protocol = {
   rollsBack?: true;
   /** A device that gives a range means it to hold this share of the readings. */
   coverage?: number;
+  /** A device that joins late has too short a history to give its errors a unit, so all its readings do. */
+  late?: true;
   /** These say what a device's surroundings hold besides the time. `expected` is a forecast of the temperature. */
   holidays?: true;
   temperature?: true;

@@ -1,10 +1,12 @@
 // Which meters take part, and the readings that a device is given.
 import { realReadings } from "../../meter-agent/device/conditioner.ts";
 import { trainedTargetsTable } from "../../meter-agent/device/series.ts";
+import { issueStride } from "../../meter-agent/device/windows.ts";
 import {
   countRealWindows,
   type History,
   learningOrigins,
+  moveStart,
   type Protocol,
   shapeOf,
   stuckAfter,
@@ -42,6 +44,34 @@ export function findExclusion(readings: Float64Array, driftStart: number, protoc
   if (whole || history >= driftStart) return whole;
   const given = objectionTo(readings.subarray(driftStart - history), history, protocol);
   return given && `${given}, within --history`;
+}
+
+/** A meter that is refused is tried again once it has this much more of real readings. */
+const GROWTH_BETWEEN_TRIES = 1.05;
+
+/**
+ * Returns the first issue time after the drift start at which the meter is `wait` steps old and may take part, if there
+ * is one. No reading from then on decides that, except by leaving too short a test.
+ */
+export function findJoinStep(
+  readings: Float64Array,
+  driftStart: number,
+  wait: number,
+  protocol: Protocol,
+): number | undefined {
+  const [first, stride] = [firstPresent(readings), issueStride(protocol)];
+  if (first < 0) return undefined;
+  const real = realReadings(readings, stuckAfter(protocol));
+  const earliest = driftStart + stride * Math.max(1, Math.ceil((first + wait - driftStart) / stride));
+  let [count, tried] = [0, 0];
+  for (let step = first; step + 1 < readings.length; step++) {
+    count += real[step];
+    const start = step + 1;
+    if (start < earliest || (start - driftStart) % stride !== 0 || count <= GROWTH_BETWEEN_TRIES * tried) continue;
+    if (!findExclusion(readings.slice(), start, moveStart(protocol, start - driftStart))) return start;
+    tried = count;
+  }
+  return undefined;
 }
 
 function objectionTo(readings: Float64Array, driftStart: number, protocol: Protocol): string | undefined {

@@ -97,7 +97,11 @@ export class Playback {
     this.#hasModel = partsOf(spec.firmware).model !== undefined;
     this.#design = designUnder(spec.protocol, spec.firmware, shape.channels);
     this.#periodWindows = periodWindows(spec.firmware);
-    this.#device = createDriver(truth, start ?? { shape, scales: truth.scales, weights: new Float32Array(0) }, spec);
+    this.#device = createDriver(
+      truth,
+      start ?? { shape, scales: truth.ownScales ?? truth.scales, weights: new Float32Array(0) },
+      spec,
+    );
   }
 
   /** Only a stream in the order `clean` has an agent. */

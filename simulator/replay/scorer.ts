@@ -18,6 +18,8 @@ export type Truth = {
   length: number;
   driftStart: number;
   scales: Scale[];
+  /** A late device's `scales` are of all its readings, which it may not know. These are of its history. */
+  ownScales?: Scale[];
   wild: WildCounts;
 };
 
@@ -37,6 +39,7 @@ export function buildTruth(
     length,
     driftStart,
     scales: [],
+    ownScales: protocol.late && [],
     wild: { before: 0, unscored: 0 },
   };
   for (const [channel, early] of history.entries()) {
@@ -47,7 +50,8 @@ export function buildTruth(
     truth.real.set(whole.real, channel * length);
     truth.real.set(before.real, channel * length);
     truth.channels.push(readings);
-    truth.scales.push(before.scale);
+    truth.scales.push((protocol.late ? whole : before).scale);
+    truth.ownScales?.push(before.scale);
     truth.wild.before += before.wildSteps.length;
     truth.wild.unscored += whole.wildSteps.filter((step) => step >= driftStart).length;
   }
