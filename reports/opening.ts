@@ -81,9 +81,10 @@ function describe(setup: Setup, varied: string[]): Record<(typeof PARTS)[number]
     .map(([name, value]) => `${flagOf(name)} ${value}`);
   const conditions = flags.length > 0 ? `With ${flags.join(", ")}.` : "";
   if (setup.periods) return { ...describePeriods(setup, source, terms[0]), conditions };
+  const late = setup.lateMeters ? `; ${setup.lateMeters} more joined late` : "";
   const leftOut = excludedMeters > 0 ? `; ${excludedMeters} more ${excludedMeters > 1 ? "were" : "was"} left out` : "";
   return {
-    data: `${source}${devices < meters ? `, on ${countOf(devices, "device")}` : ""}${leftOut}. One reading ${describeSpacing(setup)}.`,
+    data: `${source}${devices < meters ? `, on ${countOf(devices, "device")}` : ""}${late}${leftOut}. One reading ${describeSpacing(setup)}.`,
     task: `${terms.join(", ")}.`,
     dates: `Trained on ${formatPeriod(setup.training, setup)}; tested on ${formatPeriod(setup.test, setup)}.${describeIssues(setup)}`,
     conditions,

@@ -176,6 +176,8 @@ export type Setup = {
   meters: number;
   devices: number;
   excludedMeters: number;
+  /** These joined after the drift start, and are not among `meters`. It is absent if none did. */
+  lateMeters?: number;
   intervalMinutes: number;
   /** The finer intervals, if any, that the readings were gathered from. */
   gatheredFromMinutes: number[];

@@ -4,13 +4,14 @@ import { groupBy } from "../../common/statistics.ts";
 import { MINUTE } from "../../common/time.ts";
 import { joinTables, readTables } from "../../datasets/load.ts";
 import { surveyQuality } from "../../datasets/quality.ts";
-import type { Table } from "../../datasets/table.ts";
+import type { Meter, Table } from "../../datasets/table.ts";
 import { realReadings } from "../../meter-agent/device/conditioner.ts";
 import type { Inspection } from "../../reports/terminal/inspection.ts";
-import { findExclusion } from "../../simulator/commissioning/admission.ts";
+import { findExclusion, findJoinStep } from "../../simulator/commissioning/admission.ts";
 import { stuckAfter } from "../../simulator/protocol.ts";
 import { buildDataRequest, selected } from "../pipeline/fleet/data-request.ts";
 import { joinForRun } from "../pipeline/fleet/error-codes.ts";
+import { countJoinSteps, USUAL_JOINING } from "../pipeline/fleet/late-joiners.ts";
 import { expandCells, type ScenarioCell } from "../scenario/cells.ts";
 import { findDriftStart } from "../scenario/drift-start.ts";
 import { resolveProtocol } from "../scenario/resolve-protocol.ts";
@@ -21,7 +22,15 @@ function findObjections(tables: Table[], cell: ScenarioCell): Map<string, string
   const { table } = joinForRun(tables, cell);
   const { meters } = selected(table, cell);
   const [driftStart, protocol] = [findDriftStart(cell, table), resolveProtocol(cell, table.axis)];
-  return new Map(meters.map((meter) => [meter.id, findExclusion(meter.read(), driftStart, protocol)]));
+  const wait = countJoinSteps({ scenario: cell, protocol });
+  const joinsLate = (meter: Meter): boolean =>
+    wait !== undefined && findJoinStep(meter.read(), driftStart, wait, protocol) !== undefined;
+  return new Map(
+    meters.map((meter) => {
+      const reason = findExclusion(meter.read(), driftStart, protocol);
+      return [meter.id, reason && joinsLate(meter) ? undefined : reason];
+    }),
+  );
 }
 
 function describe({ axis, meters }: Table): Omit<Inspection["meters"][number], "excluded">[] {
@@ -45,7 +54,7 @@ function describe({ axis, meters }: Table): Omit<Inspection["meters"][number], "
 
 /** Readings are described at their own intervals unless one is given, and judged as `run` would judge them. */
 export async function inspect(written: Written): Promise<Inspection> {
-  const [cell] = expandCells(parseScenario(written));
+  const [cell] = expandCells(parseScenario(written, written.preset ? {} : USUAL_JOINING));
   const { tables, sources } = await readTables(buildDataRequest(cell));
   const shown =
     written.interval === undefined

@@ -11,6 +11,7 @@ import type { RunObserver } from "../execution/runtime.ts";
 import type { Readings } from "../execution/tasks/readings.ts";
 import { type Blobs, type Hash, sha256 } from "../execution/tasks/task.ts";
 import { type Fleet, loadFleets } from "../pipeline/fleet/fleet.ts";
+import { listLateFleets } from "../pipeline/fleet/late-joiners.ts";
 import { writeSurroundingsNotices } from "../pipeline/fleet/surroundings/notices.ts";
 import { loadYourForecasts, type YourForecasts } from "../pipeline/fleet/your-forecasts.ts";
 import type { Scope } from "../pipeline/results/summarize.ts";
@@ -93,7 +94,12 @@ export async function prepareRun(
       fingerprint: engine.fingerprint,
       plugins: plugins.map(({ path, code }) => ({ path, hash: sha256(code) })),
     },
-    input: sha256([...fleets, ...variants].map(hashInput).join()),
+    input: sha256(
+      [...fleets, ...variants]
+        .flatMap((fleet) => [fleet, ...listLateFleets(fleet)])
+        .map(hashInput)
+        .join(),
+    ),
   };
 }
 

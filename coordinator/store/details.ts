@@ -13,6 +13,7 @@ import { readRunDocument } from "./documents.ts";
 import type { RunFolder } from "./folder.ts";
 
 export const DEVICES = "devices.csv";
+const LATE_DEVICES = "late-devices.csv";
 const DETAILS = "details.json.gz";
 const NAMES = ["device", "arm", "data", "site", "task"];
 const MOST_CHARACTERS = 500_000_000;
@@ -21,12 +22,18 @@ export function writeDetails(folder: RunFolder, details: Details): Promise<void>
   return folder.writeResult(DETAILS, gzipSync(JSON.stringify(details), { level: 1 }));
 }
 
-export async function readDeviceRows(folder: string): Promise<Row[]> {
-  const path = join(folder, DEVICES);
+/** A run in which no device joined late has no such rows. */
+export async function readLateRows(folder: string): Promise<Row[]> {
+  const { hashes = {} } = await readRunDocument(folder);
+  return LATE_DEVICES in hashes ? readDeviceRows(folder, LATE_DEVICES) : [];
+}
+
+export async function readDeviceRows(folder: string, name = DEVICES): Promise<Row[]> {
+  const path = join(folder, name);
   // A CSV file that is cut still parses, and would pass for a smaller fleet.
   const { hashes } = await readRunDocument(folder);
-  if (hashes && hashes[DEVICES] !== (await hashFile(path)))
-    throw new DamagedRun(folder, `${DEVICES} is missing, cut or changed`);
+  if (hashes && hashes[name] !== (await hashFile(path)))
+    throw new DamagedRun(folder, `${name} is missing, cut or changed`);
   const { data } = Papa.parse<Row>(await readText(path, MOST_CHARACTERS), {
     header: true,
     skipEmptyLines: true,

@@ -10,11 +10,12 @@ import type { Comparison, Table } from "../../reports/summary.ts";
 import { settingsTable } from "../../reports/tables/breakdowns.ts";
 import type { Protocol } from "../../simulator/protocol.ts";
 import type { RunTasks } from "../execution/run-tasks.ts";
-import { guardFleet, poolRates, tuneFleet, warmUpFleet } from "../pipeline/commission/commission.ts";
+import { guardFleet, inheritRates, poolRates, tuneFleet, warmUpFleet } from "../pipeline/commission/commission.ts";
 import { checkPrivacy, PRIVATE_DEFAULTS, tabulatePrivacy } from "../pipeline/commission/privacy.ts";
 import type { Arm } from "../pipeline/deploy/assignments.ts";
-import { deployFleet, refuseMisfits } from "../pipeline/deploy/deploy.ts";
+import { type Commissioned, deployFleet, refuseMisfits } from "../pipeline/deploy/deploy.ts";
 import type { Fleet } from "../pipeline/fleet/fleet.ts";
+import { listLateFleets, USUAL_JOINING } from "../pipeline/fleet/late-joiners.ts";
 import { armMaker, replayArms } from "../pipeline/replay/replay-arms.ts";
 import { checkRounds, sharingOf } from "../pipeline/replay/streams.ts";
 import { squeezed } from "../pipeline/results/notes.ts";
@@ -35,8 +36,9 @@ function weeklySchedule(protocol: Protocol): Schedule {
   };
 }
 
-async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
-  const names = listArmNames(fleet);
+/** `elders` are the early devices, if the fleet is a late one. Late devices take no part in rounds during the test. */
+async function measureArms(fleet: Fleet, run: RunTasks, elders?: Commissioned[]): Promise<Measured> {
+  const names = listArmNames(fleet).filter((name) => !elders || name !== "federated");
   const warmed = await warmUpFleet(fleet, deployFleet(fleet), run);
   const arm = armMaker(fleet, warmed);
   const tuned = names.some((name) => ["pooled", "tuned", "weekly"].includes(name))
@@ -47,7 +49,8 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
     "last-week": async () => arm("last-week", "last-week"),
     static: async () => arm("static", "static"),
     shared: async () => arm("shared", "shared"),
-    pooled: async () => arm("pooled", "tuned", { devices: poolRates(await tuned) }),
+    pooled: async () =>
+      arm("pooled", "tuned", { devices: elders ? inheritRates(await tuned, elders) : poolRates(await tuned) }),
     tuned: async () => arm("tuned", "tuned", { devices: await tuned }),
     guarded: async () => arm("guarded", "tuned", { devices: await guardFleet(fleet, warmed, run) }),
     weekly: async () => arm("weekly", "tuned", { devices: await tuned, schedule: weeklySchedule(fleet.protocol) }),
@@ -60,6 +63,15 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
   const lastAdapting = names.findLast((name) => !["naive", "last-week", "static"].includes(name));
   const portrayed = names.includes("tuned") ? "tuned" : (lastAdapting ?? names.at(-1));
   return { devices: await tuned, arms: await replayArms(arm("static", "static"), arms, run, portrayed) };
+}
+
+async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
+  const early = await measureArms(fleet, run);
+  const late = listLateFleets(fleet).map(async (cohort) => ({
+    fleet: cohort,
+    arms: (await measureArms(cohort, run, early.devices)).arms,
+  }));
+  return { ...early, late: await Promise.all(late) };
 }
 
 function writeAnswer({ arms }: StudyResults, comparisons: Comparison[], settings: Table | undefined): string {
@@ -83,6 +95,7 @@ export const standardStudy: Study = {
     const hasPlugged = [model, grid?.model].flat().map(String).some(isPlugged);
     const barred: string[] = compact([(memory || hasPlugged) && "weekly", privacy && "pooled"]);
     return {
+      ...(!preset && USUAL_JOINING),
       ...(privacy && PRIVATE_DEFAULTS),
       ...(barred.length > 0 && !preset && { arms: USUAL_ARMS.filter((name) => !barred.includes(name)) }),
     };

@@ -8,9 +8,10 @@ import { keptInPhase } from "../../../simulator/commissioning/warmup.ts";
 import type { Hash, Outcomes, Task, TaskOf } from "../../execution/tasks/task.ts";
 import type { Device } from "../../pipeline/fleet/devices.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
+import { listLateFleets } from "../../pipeline/fleet/late-joiners.ts";
 import { firmwareColumns } from "../../pipeline/results/device-rows.ts";
 import type { Scope } from "../../pipeline/results/summarize.ts";
-import { readDeviceRows } from "../../store/details.ts";
+import { readDeviceRows, readLateRows } from "../../store/details.ts";
 import { migrateFirmware } from "../../store/migrations.ts";
 import { readOutcomes } from "../../store/outcomes.ts";
 
@@ -57,7 +58,7 @@ export type StoredStreams = {
 
 /** It takes each data set's first cell. */
 export async function findStreams(folder: string, arm: string): Promise<StoredStreams> {
-  const all = (await readDeviceRows(folder)).filter((row) => row.arm === arm);
+  const all = [...(await readDeviceRows(folder)), ...(await readLateRows(folder))].filter((row) => row.arm === arm);
   const rows = groupBy(all, ({ data, device }) => `${data}\n${device}`).map(([first]) => first);
   const wanted = new Map(groupBy(rows, ({ device }) => device).map((ofDevice) => [ofDevice[0].device, ofDevice]));
   const streams = new Map<Row, TaskOf<"stream">>();
@@ -98,6 +99,7 @@ export async function findDeployed(
   const { streams, idle, origins } = await findStreams(folder, arm);
   const devices = new Map(
     [...variants, ...fleets]
+      .flatMap((fleet) => [fleet, ...listLateFleets(fleet)])
       .reverse()
       .flatMap((fleet) =>
         fleet.devices.map(

@@ -31,7 +31,7 @@ function lengthened({ row, fleet, device, stream }: Deployed, { readings }: Prep
   const protocol = { ...moveStart(stream.spec.protocol, steps), history: undefined };
   return {
     row,
-    fleet: { ...fleet, driftStart: fleet.driftStart + steps },
+    fleet: { ...fleet, driftStart: fleet.driftStart + steps, elders: undefined },
     device: { ...device, ref },
     stream: { ...stream, device: ref, spec: { ...stream.spec, protocol } },
   };

@@ -15,6 +15,7 @@ import { type Commissioned, deployFleet, learningOf, type Warmup } from "../depl
 import type { Device } from "../fleet/devices.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import { warmUpInRounds } from "./federated-warmup.ts";
+import { findInheritance, inheritModel } from "./fleet-model.ts";
 import { warmUpFromSums } from "./fleet-prior.ts";
 import { type Lengths, warmUpAlone } from "./local-warmup.ts";
 
@@ -35,13 +36,16 @@ export async function fitDevice(device: DeviceRef, spec: FitSpec, run: RunTasks,
 /** Makes each device's first model, however the scenario makes it. `lengths` are for a warmup alone. */
 export function runWarmups(fleet: Fleet, devices: Device[], run: RunTasks, lengths?: Lengths): Promise<Warmup[]> {
   const { model, commission } = fleet.scenario;
-  if (commission === "fleet" && models[model].measurePrior && devices.length > 0)
-    return warmUpFromSums(fleet, devices, run);
+  const inherited = commission === "fleet" && findInheritance(fleet, run);
+  if (inherited) return inheritModel(fleet, devices, inherited, run);
+  // A late device whose elders have no model to give is on its own.
+  const isTogether = commission === "fleet" && !fleet.elders && devices.length > 0;
+  if (isTogether && models[model].measurePrior) return warmUpFromSums(fleet, devices, run);
   if (isSolved(model))
     return Promise.all(
       devices.map(({ ref }) => fitDevice(ref, { protocol: fleet.protocol, settings: usualFit(model) }, run)),
     );
-  if (commission === "fleet" && devices.length > 0) return warmUpInRounds(fleet, devices, run);
+  if (isTogether) return warmUpInRounds(fleet, devices, run);
   return warmUpAlone(fleet, devices, run, lengths);
 }
 
@@ -132,6 +136,21 @@ export async function guardFleet(
     devices.map((device) => ({ ...device, guard: guards.get(device) })),
     run,
   );
+}
+
+/** Gives each late device the setting that was pooled among the `elders` who adapt as it does. */
+export function inheritRates(devices: Commissioned[], elders: Commissioned[]): Commissioned[] {
+  const picks = new Map(
+    poolRates(elders).map(({ deployment, tuning }) => [JSON.stringify(deployment), tuning?.chosen]),
+  );
+  return devices.map((device) => ({
+    ...device,
+    tuning: device.tuning && {
+      ...device.tuning,
+      from: "pool",
+      chosen: picks.get(JSON.stringify(device.deployment)) ?? null,
+    },
+  }));
 }
 
 /** Picks one setting for each group, from the rehearsal errors that its devices reported. Only devices that adapt alike pool. */

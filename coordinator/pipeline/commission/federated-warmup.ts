@@ -13,12 +13,13 @@ import {
   type Members,
   type PhaseRounds,
 } from "../../../simulator/federation/warmup-rounds.ts";
-import type { InRound, RunTasks } from "../../execution/run-tasks.ts";
-import { type Hash, sha256 } from "../../execution/tasks/task.ts";
+import type { RunTasks } from "../../execution/run-tasks.ts";
+import { sha256 } from "../../execution/tasks/task.ts";
 import { bitsOf } from "../../scenario/conditions.ts";
 import type { Warmup } from "../deploy/deploy.ts";
 import type { Device } from "../fleet/devices.ts";
 import type { Fleet } from "../fleet/fleet.ts";
+import { installModel, sendModel } from "./fleet-model.ts";
 import { warmUpAlone } from "./local-warmup.ts";
 import { buildRoundRules, countCommissioningRounds } from "./privacy.ts";
 
@@ -41,11 +42,6 @@ function afterFailedRounds(warmups: Warmup[], { members, tally }: FleetResult): 
     const curve = warmup.curve.map((milestone) => ({ ...milestone, operations: spent + milestone.operations }));
     return { ...warmup, curve, traffic: members[at].traffic, together };
   });
-}
-
-/** Returns the hash by which tasks name a model, and the options under which they can download it. */
-export function sendModel(floats: Float32Array, label: string): [Hash, { round: InRound }] {
-  return [sha256(bytesOf(floats)), { round: { model: bytesOf(floats), label } }];
 }
 
 type Rounds = { spec: FleetSpec; hold(rounds: FleetSpec, phase?: PhaseRounds): Promise<FleetResult> };
@@ -104,7 +100,7 @@ export function prepareRounds(fleet: Fleet, devices: Device[], run: RunTasks): R
 
 export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTasks): Promise<Warmup[]> {
   const { scenario, protocol } = fleet;
-  const { model, localSteps, roundsMax, warmupMax } = scenario;
+  const { localSteps, roundsMax, warmupMax } = scenario;
   const { spec, hold } = prepareRounds(fleet, devices, run);
   const warmed = await hold(spec);
   if (linksFailed(warmed, localSteps)) return afterFailedRounds(await warmUpAlone(fleet, devices, run), warmed);
@@ -117,12 +113,7 @@ export async function warmUpInRounds(fleet: Fleet, devices: Device[], run: RunTa
         )
       : undefined;
 
-  const [shared, round] = sendModel((phased ?? warmed).shared, "the fleet's model");
-  const installed = await run(
-    "install",
-    devices.map(({ ref }) => ({ kind: "install", device: ref, spec: { protocol, model, shared } })),
-    round,
-  );
+  const installed = await installModel(fleet, devices, (phased ?? warmed).shared, run);
   const steps = warmed.rounds * localSteps;
   const stages = phased ? [warmed, phased] : [warmed];
   const together = { kept: sum(stages.map(({ rounds }) => rounds)), ...sumTallies(stages.map(({ tally }) => tally)) };

@@ -7,7 +7,8 @@ import type { RunTasks } from "../../execution/run-tasks.ts";
 import type { Warmup } from "../deploy/deploy.ts";
 import type { Device } from "../fleet/devices.ts";
 import type { Fleet } from "../fleet/fleet.ts";
-import { prepareRounds, sendModel } from "./federated-warmup.ts";
+import { prepareRounds } from "./federated-warmup.ts";
+import { installModel, sendModel } from "./fleet-model.ts";
 
 /** Sums and the prior are sent until they arrive, and counted once. */
 export async function warmUpFromSums(fleet: Fleet, devices: Device[], run: RunTasks): Promise<Warmup[]> {
@@ -22,12 +23,7 @@ export async function warmUpFromSums(fleet: Fleet, devices: Device[], run: RunTa
     sendingNetwork,
   );
   const prior = solvePrior(model, shapeFor(model, protocol, 1), sent);
-  const [shared, sending] = sendModel(Float32Array.from([...(trained?.shared ?? []), ...prior]), "the fleet's prior");
-  const installed = await run(
-    "install",
-    devices.map(({ ref }) => ({ kind: "install", device: ref, spec: { protocol, model, shared } })),
-    sending,
-  );
+  const installed = await installModel(fleet, devices, Float32Array.from([...(trained?.shared ?? []), ...prior]), run);
   return installed.map(({ snapshot, operations = 0, ...readiness }, at) => {
     const member = trained?.members[at];
     const spent = operations + sent[at].operations + (member ? member.curve.at(-1)!.operations : 0);

@@ -11,12 +11,13 @@ import { cutAtDrift, findExclusion } from "../../../simulator/commissioning/admi
 import type { Protocol } from "../../../simulator/protocol.ts";
 import { encodeReadings, type Readings } from "../../execution/tasks/readings.ts";
 import { type DeviceRef, type Hash, sha256 } from "../../execution/tasks/task.ts";
-import type { Scenario } from "../../scenario/scenario.ts";
-import { assignClasses, type Hardware, hardwareOf } from "./hardware.ts";
+import type { DeviceClass, Scenario } from "../../scenario/scenario.ts";
+import { assignClasses, drawClass, type Hardware, hardwareOf } from "./hardware.ts";
 import type { Place, Places } from "./surroundings/places.ts";
 
 export type Device = {
   ref: DeviceRef;
+  historySteps: number;
   future: Hash;
   futureSurroundings: Hash;
   place: Place;
@@ -27,8 +28,8 @@ export type Device = {
   hardware: Hardware;
 };
 
-/** `devices` are in order of id. */
-export type DeviceList = { devices: Device[]; excluded: Exclusion[] };
+/** `devices` are in order of id. The `absent` ones are those whose meters are all excluded. */
+export type DeviceList = { devices: Device[]; excluded: Exclusion[]; absent: { id: string; meters: Meter[] }[] };
 
 export type Cut = {
   protocol: Protocol;
@@ -37,6 +38,8 @@ export type Cut = {
   studyRule?: { objectionTo(readings: Float64Array): string | undefined; advice: string };
   /** The id of one device that takes every column. */
   together?: string;
+  /** If these ids are given, only those devices are listed, and they join late. */
+  joining?: string[];
 };
 
 function deviceIdOf(meter: Meter, { device }: Scenario, files: string[]): string {
@@ -105,7 +108,9 @@ export function listDevices(
 
   const devices: Omit<Device, "hardware">[] = [];
   const excluded: Exclusion[] = [];
-  for (const [id, group] of groups) {
+  const absent: DeviceList["absent"] = [];
+  for (const id of cut.joining ?? groups.keys()) {
+    const group = groups.get(id)!;
     const meters: Meter[] = [];
     const channels: Float64Array[] = [];
     for (const meter of group) {
@@ -120,7 +125,10 @@ export function listDevices(
       meters.push(meter);
       channels.push(meterReadings);
     }
-    if (meters.length === 0) continue;
+    if (meters.length === 0) {
+      absent.push({ id, meters: group });
+      continue;
+    }
     const { history, future } = cutAtDrift(channels, cut.driftStart, cut.protocol);
     const site = common(meters.map((meter) => meter.site));
     const place = places.find(id, site);
@@ -131,6 +139,7 @@ export function listDevices(
         history: offer(meters, "history", history, cut, readings),
         surroundings: place.offer(0, cut.driftStart),
       },
+      historySteps: history[0].length,
       future: offer(meters, "future", future, cut, readings),
       futureSurroundings: place.offer(cut.driftStart, table.axis.length),
       place,
@@ -148,8 +157,11 @@ export function listDevices(
     [...groups.keys()],
     scenario.classes ?? [],
   );
+  const classOf = (id: string): DeviceClass | undefined =>
+    cut.joining ? drawClass(id, scenario.classes ?? []) : classes.get(id);
   return {
-    devices: devices.map((device) => ({ ...device, hardware: hardwareOf(scenario, classes.get(device.ref.id)) })),
+    devices: devices.map((device) => ({ ...device, hardware: hardwareOf(scenario, classOf(device.ref.id)) })),
     excluded,
+    absent,
   };
 }

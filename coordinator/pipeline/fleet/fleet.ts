@@ -24,6 +24,10 @@ export type Fleet = DeviceList & {
   codesBeforeGathering: Map<Meter, number>;
   /** The fleet that the same table gives under other settings. */
   vary(changes: Partial<ScenarioCell>): Fleet;
+  /** The fleet of the devices with these ids, whose own drift start is at a later step. */
+  admitLate(step: number, ids: string[]): Fleet;
+  /** A late fleet may be sent what this one, which was there at the drift start, learned before that. */
+  elders?: Fleet;
 };
 
 /** For a study that does not cut the data at a drift start. */
@@ -66,18 +70,22 @@ export async function loadFleets(
 ): Promise<{ fleets: Fleet[]; readings: Readings; sources: Source[] }> {
   const tables = new Map<string, Loaded>();
   const deviceLists = new Map<string, DeviceList>();
+  const selections = new Map<string, Table>();
   const readings: Readings = new Map();
 
-  function fleetOf(scenario: ScenarioCell, loaded: Loaded): Fleet {
+  function fleetOf(scenario: ScenarioCell, loaded: Loaded, late?: Pick<Cut, "driftStart" | "joining">): Fleet {
     const { table, codesBeforeGathering, places } = loaded;
     const { data, select, device } = scenario;
-    const cut = admission.cutOf(scenario, table);
+    const cut = { ...admission.cutOf(scenario, table), ...late };
+    if (late) cut.protocol.late = true;
     const offset = measureClockOffset({ scenario, table, ...cut });
     cut.protocol.localStart = countLocalSteps(timeAt(table.axis, cut.driftStart), offset, table.axis.interval);
     Object.assign(cut.protocol, places.inputs);
     const key = JSON.stringify([data, select, device, cut]);
-    if (!deviceLists.has(key))
-      deviceLists.set(key, listDevices(selected(table, scenario), scenario, cut, places, readings));
+    const chosen = selections.getOrInsertComputed(JSON.stringify([data, select, scenario.meters]), () =>
+      selected(table, scenario),
+    );
+    if (!deviceLists.has(key)) deviceLists.set(key, listDevices(chosen, scenario, cut, places, readings));
     return {
       ...deviceLists.get(key)!,
       protocol: cut.protocol,
@@ -86,7 +94,14 @@ export async function loadFleets(
       table,
       places,
       codesBeforeGathering,
-      vary: (changes) => fleetOf({ ...scenario, ...changes }, loaded),
+      vary: (changes) => fleetOf({ ...scenario, ...changes }, loaded, late),
+      // The report and the saved forecasts cover one test, which is the early devices'.
+      admitLate: (driftStart, joining) =>
+        fleetOf({ ...scenario, portrayed: false, saveForecasts: false, against: undefined, totals: "none" }, loaded, {
+          driftStart,
+          joining,
+        }),
+      elders: late && fleetOf(scenario, loaded),
     };
   }
 

@@ -19,6 +19,18 @@ export function hardwareOf(scenario: Scenario, deviceClass?: DeviceClass): Hardw
   };
 }
 
+/** A device that joins late takes the first class that names it, and else draws one by the shares. */
+export function drawClass(id: string, classes: DeviceClass[]): DeviceClass | undefined {
+  let draw = randomStream(0, id, "class")();
+  return (
+    classes.find(({ ids = [] }) => ids.some((pattern) => matcher(pattern).test(id))) ??
+    classes.find(({ share = 0 }) => {
+      draw -= share;
+      return draw < 0;
+    })
+  );
+}
+
 /**
  * Lists of ids are served first, the earliest class winning. Shares then divide the remaining devices exactly, in a
  * shuffle that depends on their ids alone. `known` are all the ids that a list may name, excluded ones too.

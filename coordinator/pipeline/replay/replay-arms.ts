@@ -66,7 +66,7 @@ export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, port
     }),
   );
   const [base] = planned;
-  const lead = arms.find(({ name }) => name === portrayed);
+  const lead = arms.find(({ name, fleet }) => name === portrayed && !fleet.elders);
   const detailed = planned.slice(1).find(({ arm }) => arm.name === portrayed && arm.fleet.scenario.portrayed);
   const kept = detailed && keepsForTotals(detailed.arm.fleet) && { keepForecasts: true };
   // Streams that are alike stay so, and are replayed once.
@@ -79,7 +79,8 @@ export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, port
   function hear(plan: typeof base, at: number, { mse }: Outcomes["stream"]): void {
     plan.errors[at] = mse;
     for (const { arm, errors, tasks } of plan === base ? planned.slice(1) : [plan]) {
-      if (at in errors && at in base.errors)
+      // A late device's score stays out of the running means too.
+      if (at in errors && at in base.errors && !arm.fleet.elders)
         run.tell({
           type: "scored",
           arm: arm.name,

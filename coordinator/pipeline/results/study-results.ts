@@ -21,10 +21,11 @@ import type { Fleet } from "../fleet/fleet.ts";
 import type { Replayed } from "../replay/replay-arms.ts";
 import { collectDeviceDetails } from "./device-detail.ts";
 import { summarizeAhead } from "./errors-ahead.ts";
+import { describeLate, type LateCohort } from "./late-results.ts";
 import { notesOnScreening, notesOnZeroLoad, summarizeCommissioning, warnOfShortHistory, writeNotes } from "./notes.ts";
 
 /** One cell's arms. `devices` are those that its notes are about. */
-export type Measured = { arms: Replayed[]; devices: Commissioned[] };
+export type Measured = { arms: Replayed[]; devices: Commissioned[]; late?: LateCohort[] };
 
 /** `replayed` has each cell's arms, in a study that replays. */
 export type StudyFindings = Findings & { replayed?: Replayed[][] };
@@ -123,6 +124,10 @@ export class StudyResults<Cell extends Measured = Measured> {
     const byClass = rows.some((row) => row.class !== null)
       ? [classesTable(rows, (results) => this.summarize(results))]
       : [];
+    const late = describeLate(
+      this.cells.flatMap((cell) => cell.late ?? []),
+      (results) => this.summarize(results),
+    );
     const screening = this.#fleets[0].protocol.screens
       ? { ...summarizeScreening(rows), beforeGathering: countCodes(this.#fleets) }
       : null;
@@ -143,7 +148,7 @@ export class StudyResults<Cell extends Measured = Measured> {
         devices,
         this.cells.flatMap(({ arms }) => arms.map(({ peakBytes = 0 }) => peakBytes)),
       ),
-      tables: [...tables, ...byClass],
+      tables: [...tables, ...byClass, ...late.tables],
       figures,
       deviceDetails: collectDeviceDetails(this.cells.map(({ arms }) => arms)),
       records: [
@@ -154,6 +159,7 @@ export class StudyResults<Cell extends Measured = Measured> {
           rows: this.arms.flatMap(({ name, ahead }) => ahead!.map((point) => ({ arm: name, ...point }))),
         },
         ...records,
+        ...late.records,
       ],
       measuredUpdates: [...this.#byArm].map(([arm, cells]) => {
         const seconds = mean(cells.flatMap(({ streams }) => streams.map(({ updateSeconds }) => updateSeconds)));

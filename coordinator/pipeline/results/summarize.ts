@@ -5,6 +5,7 @@ import { sha256 } from "../../execution/tasks/task.ts";
 import { CONDITIONS, changedIn } from "../../scenario/conditions.ts";
 import { type Fleet, measureClockOffset } from "../fleet/fleet.ts";
 import { hardwareOf } from "../fleet/hardware.ts";
+import { listLateFleets, listLeftOut } from "../fleet/late-joiners.ts";
 
 /** The time of day of the first forecast, and the zone in whose standard time that is. */
 export function issueTimeOf(fleet: Fleet): {
@@ -19,7 +20,7 @@ export function issueTimeOf(fleet: Fleet): {
 }
 
 function setupOf(fleet: Fleet): Setup {
-  const { scenario, protocol, driftStart, devices, excluded } = fleet;
+  const { scenario, protocol, driftStart, devices } = fleet;
   const { axis, gatheredFrom = [] } = fleet.table;
   const { budget, profile } = hardwareOf(scenario);
   const period = (from: number, steps: number): Period => ({
@@ -27,6 +28,7 @@ function setupOf(fleet: Fleet): Setup {
     to: new Date(timeAt(axis, from + steps - 1)).toISOString(),
     days: (steps * axis.interval) / DAY,
   });
+  const leftOut = listLeftOut(fleet).length;
   const inPeriods = driftStart === axis.length;
   const trained = Math.min(driftStart, protocol.history ?? driftStart);
   return {
@@ -34,7 +36,8 @@ function setupOf(fleet: Fleet): Setup {
     files: scenario.files,
     meters: devices.reduce((count, device) => count + device.meters.length, 0),
     devices: devices.length,
-    excludedMeters: excluded.length,
+    excludedMeters: leftOut,
+    ...(leftOut < fleet.excluded.length && { lateMeters: fleet.excluded.length - leftOut }),
     intervalMinutes: axis.interval / MINUTE,
     gatheredFromMinutes: gatheredFrom.map((interval) => interval / MINUTE),
     ...issueTimeOf(fleet),
@@ -90,9 +93,11 @@ export function summarize(scope: Scope, findings: Findings, facts: Facts): Summa
     format: 1,
     ...outlineRun(scope),
     devices: new Set(
-      simulated.flatMap(({ scenario, devices }) => devices.map(({ ref }) => JSON.stringify([scenario.data, ref.id]))),
+      [...simulated, ...simulated.flatMap(listLateFleets)].flatMap(({ scenario, devices }) =>
+        devices.map(({ ref }) => JSON.stringify([scenario.data, ref.id])),
+      ),
     ).size,
-    excluded: distinct(simulated.flatMap(({ excluded }) => excluded)),
+    excluded: distinct(simulated.flatMap(listLeftOut)),
     ...said,
     digest: sha256(results),
     ...facts,

@@ -42,6 +42,7 @@ export const ADMISSION_OPTIONS = [
   "issueEvery",
   "screen",
   "history",
+  "joinAfter",
   "preset",
 ];
 
@@ -123,6 +124,14 @@ export function optionTable() {
       about: "whether wild readings, such as -9999, are gaps on the device and in the score",
       ...oneOf(["on", "off"]),
       fallback: "on",
+    },
+    joinAfter: {
+      group: "Forecast",
+      about: "a meter with too little history at the drift start joins once it has this much, or never (default: 14d)",
+      ...span,
+      expects: `${span.expects}, or never`,
+      parse: (text: string) => (text === "never" ? ("never" as const) : span.parse(text)),
+      only: ["run", "recommend"],
     },
     history: {
       group: "Forecast",

@@ -21,7 +21,15 @@ test("inspect counts a meter's gaps, stuck runs and spikes within its span, and 
     .fill(Number.NaN, 200, 202)
     .fill(7, 300, 350)
     .with(900, 9999);
-  const file = write(csvOf({ a, late: meter("late").fill(Number.NaN, 0, 2000) }));
+  const file = write(
+    csvOf({
+      a,
+      late: meter("late").fill(Number.NaN, 0, 2600),
+      joins: meter("joins").fill(Number.NaN, 0, 2000),
+      b: a,
+      c: a,
+    }),
+  );
   const { meters } = json("data", "inspect", file);
   const total = a.reduce((sum, reading) => sum + (reading || 0), 0);
   expect(meters[0]).toMatchObject({
@@ -40,7 +48,7 @@ test("inspect counts a meter's gaps, stuck runs and spikes within its span, and 
   // A reading is stuck from the 24th of its run on.
   expect(meters[0].stuck).toBe(50 - 24);
   expect(json("run", file, ...BRIEF).excluded).toEqual([{ id: "late", reason: meters[1].excluded }]);
-  expect(start("data", "inspect", file).stdout).toContain("A run would take 1 of 2 meters.");
+  expect(start("data", "inspect", file).stdout).toContain("A run would take 4 of 5 meters.");
 });
 
 test("convert writes the clean wide form, keeps names as text, and overwrites nothing", () => {

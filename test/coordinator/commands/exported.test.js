@@ -67,8 +67,8 @@ describe.each(["dlinear", "ridge"])("a final export of a noon %s, from readings 
   });
 });
 
-test("a meter that was installed late is listed as skipped, with the reason", async () => {
-  const fleet = seriesOf({ a: READINGS, b: meter("b", 3360), late: meter("late", 3360).fill(Number.NaN, 0, 2000) });
+test("a meter that was installed too late is listed as skipped, with the reason", async () => {
+  const fleet = seriesOf({ a: READINGS, b: meter("b", 3360), late: meter("late", 3360).fill(Number.NaN, 0, 3000) });
   const { folder } = await run({ ...BRIEF, series: fleet, arms: "static", out: path() });
   const { skipped, whySkipped } = await exportRun(folder, { series: fleet, final: true });
   expect(skipped).toEqual(["late"]);
