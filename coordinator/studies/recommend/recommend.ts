@@ -18,13 +18,15 @@ import {
   refuseUnknownSubset,
 } from "../../pipeline/deploy/deploy.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
+import { listLateFleets, USUAL_JOINING } from "../../pipeline/fleet/late-joiners.ts";
 import { armMaker, replayArms } from "../../pipeline/replay/replay-arms.ts";
+import type { LateCohort } from "../../pipeline/results/late-results.ts";
 import { StudyResults } from "../../pipeline/results/study-results.ts";
 import { SettingError } from "../../scenario/setting-error.ts";
 import type { Study } from "../study.ts";
-import { type Choice, checkLookbacks } from "./choices.ts";
+import { type Choice, checkLookbacks, fits, listChoices, usualOrder } from "./choices.ts";
 import { buildPlanRows, describe, finalistRows, planFigure, RECOMMENDED, type Searched } from "./plan.ts";
-import { type DeviceChoice, Search } from "./search.ts";
+import { type DeviceChoice, type DeviceGroup, Search } from "./search.ts";
 
 const FROZEN = "recommended-frozen";
 const COMMON = "fleet-choice";
@@ -76,6 +78,42 @@ export async function planFleet(fleet: Fleet, run: RunTasks): Promise<Assignment
   return Promise.all(deviceChoices.map((chosen, at) => assign(devices[at], chosen.picked, chosen, search)));
 }
 
+/**
+ * A late device has too few windows to try anything, so it takes the best of the early devices' finalists that suits it.
+ * Its history may be too short for their lookbacks, and then it takes one of them at the baseline's.
+ */
+function inheritChoice(device: Commissioned, groups: DeviceGroup[], search: Search): DeviceChoice {
+  const { baseline } = search;
+  const finalists = groups
+    .toSorted((a, b) => b.devices.length - a.devices.length)
+    .flatMap((group) => group.finalists.toSorted((a, b) => (a.score ?? 0) - (b.score ?? 0)));
+  const shortened = finalists.map(({ firmware }) => ({ firmware, lookback: baseline.protocol.lookback }));
+  const picked = [...finalists, ...shortened, ...usualOrder(listChoices(baseline, device), baseline)].find(
+    (choice) => fits(choice, baseline, device) && search.family(choice)?.isOpenTo(device),
+  );
+  return { picked, tried: false, validationError: null, operations: 0, peakBytes: 0 };
+}
+
+async function measureLate(cohort: Fleet, groups: DeviceGroup[], run: RunTasks): Promise<LateCohort> {
+  const devices = await commission(cohort.vary({ adapt: "auto", optimizer: "auto" }), run);
+  const search = new Search(cohort, run);
+  const picked = await Promise.all(
+    devices.map(async (device) => {
+      const chosen = inheritChoice(device, groups, search);
+      const assignment = await assign(device, chosen.picked, chosen, search);
+      return { ...assignment, device: { ...assignment.device, tuning: undefined } };
+    }),
+  );
+  const arm = armMaker(cohort, devices);
+  const arms = [
+    arm("static", "static"),
+    arm("tuned", "tuned"),
+    arm(FROZEN, picked.map(freeze)),
+    arm(RECOMMENDED, picked),
+  ];
+  return { fleet: cohort, arms: await replayArms(arms[0], arms, run, RECOMMENDED) };
+}
+
 async function measure(fleet: Fleet, run: RunTasks): Promise<Searched> {
   const baseline = makeBaseline(fleet);
   // `--adapt` and `--optimizer` narrow the search, and not the baseline.
@@ -93,7 +131,11 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Searched> {
     arm(COMMON, common),
     arm(RECOMMENDED, picked),
   ];
-  return { devices, groups, deviceChoices, arms: await replayArms(arms[0], arms, run, RECOMMENDED) };
+  const [replayed, ...late] = await Promise.all([
+    replayArms(arms[0], arms, run, RECOMMENDED),
+    ...listLateFleets(baseline).map((cohort) => measureLate(cohort, groups, run)),
+  ]);
+  return { devices, groups, deviceChoices, arms: replayed, late };
 }
 
 function writeAnswer(studyResults: StudyResults<Searched>, energy: number | undefined): string {
@@ -130,7 +172,8 @@ function writeAnswer(studyResults: StudyResults<Searched>, energy: number | unde
 }
 
 export const recommendStudy: Study = {
-  fallbacks: ({ model, lookback = "auto", schedule, optimizer = "auto" }) => ({
+  fallbacks: ({ model, lookback = "auto", schedule, optimizer = "auto", preset }) => ({
+    ...(!preset && USUAL_JOINING),
     models: model ?? (optimizer === "auto" ? ["dlinear", "ridge"] : "dlinear"),
     schedules: schedule ?? ["every:1", "every:7", "drift:1.3"],
     ...(lookback !== "auto" && { lookbacks: lookback }),

@@ -103,3 +103,19 @@ test("a meter that ends early leaves the rounds", async () => {
     .map((row) => (row.bytesUp + row.bytesDown - row.commissioningBytes) / (8 + 8 * 4656));
   expect(during).toEqual([armOf(result, "federated").rounds.rounds, 9, 2]);
 });
+
+test("in recommend, a late meter takes the early fleet's choice, at a lookback that its history allows", async () => {
+  const search = {
+    study: "recommend",
+    models: "ridge",
+    lookbacks: "7d",
+    commission: undefined,
+    roundsMax: undefined,
+    rates: undefined,
+  };
+  const result = await run({ ...EARLY, e: LATE.e }, search);
+  const [late] = lateRows(result, "recommended");
+  const { discount, penalty, lookback } = result.rows.find(({ arm }) => arm === "fleet-choice");
+  expect([lookback, late]).toMatchObject([168, { model: "ridge", lookback: 96, discount, penalty }]);
+  expect((await exportRun(result.summary.folder)).devices.map(({ id }) => id)).toContain("e");
+});
