@@ -15,6 +15,33 @@ function trimTails(sorted: Float64Array, share: number): [number, number] {
   return [sorted[tail], sorted[sorted.length - 1 - tail]];
 }
 
+/** The ends are cut where one in so many readings has this share beyond. */
+const [SAMPLE_EVERY, SORTED_SHARE] = [31, 0.09];
+
+/**
+ * Gives the readings in order as far in from each end as both trims reach, and the rest between them in no order.
+ * That is quicker than a whole sort, which is left for when the ends cannot be cut so.
+ */
+function sortEnds(readings: Float64Array): Float64Array {
+  const sample = new Float64Array(Math.floor(readings.length / SAMPLE_EVERY));
+  for (let at = 0; at < sample.length; at++) sample[at] = readings[at * SAMPLE_EVERY];
+  const [lowCut, highCut] = trimTails(sample.sort(), SORTED_SHARE);
+  const parted = readings.slice();
+  let [lowEnd, highStart] = [0, parted.length];
+  for (let at = 0; at < highStart;) {
+    const reading = parted[at];
+    const to = reading <= lowCut ? lowEnd++ : reading >= highCut ? --highStart : at;
+    parted[at] = parted[to];
+    parted[to] = reading;
+    if (to <= at) at++;
+  }
+  const needed = (CORE_TAIL_SHARE + TAIL_SHARE) * parted.length + 3;
+  if (!(lowCut < highCut) || Math.min(lowEnd, parted.length - highStart) < needed) return parted.sort();
+  parted.subarray(0, lowEnd).sort();
+  parted.subarray(highStart).sort();
+  return parted;
+}
+
 /** A meter that nearly always reads one value, as an idle charger does, takes its span from the other readings. */
 function findUsualEnds(sorted: Float64Array): [number, number] {
   const [low, high] = trimTails(sorted, TAIL_SHARE);
@@ -74,7 +101,7 @@ function findRange(readings: Float64Array, real: Float32Array): Range {
     if (real[step] && !isErrorCode(readings[step])) room[count++] = readings[step];
   if (count === 0) return { low: -Number.MAX_VALUE, high: Number.MAX_VALUE, reach: 0 };
   const plain = room.subarray(0, count);
-  const sorted = plain.toSorted();
+  const sorted = sortEnds(plain);
   const core = trimTails(sorted, CORE_TAIL_SHARE);
   // A frequent load may last one step each time, but unlike a logger's own code it never has just the same size.
   const lastsOrVaries = ({ length, peak }: Excursion, at: number, all: Excursion[]): boolean =>

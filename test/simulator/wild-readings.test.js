@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { SPANS_OF_REACH } from "../../meter-agent/device/rules/screen.ts";
 import { buildTruth } from "../../simulator/replay/scorer.ts";
 import { screenReadings } from "../../simulator/wild-readings.ts";
 import { charger, meter, PROTOCOL } from "../support/meters.js";
@@ -66,4 +67,13 @@ test.each([
 test("a charger that runs for one step a day keeps its sessions", () => {
   const readings = meter("a", 2000).map((reading, step) => reading / 5000 + (step % 24 === 20 ? 7.2 : 0));
   expect(wildSteps(readings)).toEqual([]);
+});
+
+test.each([31, 7919])("a range is from the readings' order statistics, however they are laid out (%i)", (stride) => {
+  // These are the numbers from 0 to 8999, of which 45 are left out at either end. The readings in step with 31 are the lowest.
+  const order = Array.from({ length: 9000 }, (_, step) => step).sort((a, b) => (a % stride) - (b % stride));
+  const readings = new Float64Array(order.length);
+  for (const [rank, step] of order.entries()) readings[step] = rank;
+  const { range } = screenReadings(readings, { ...PROTOCOL, screens: true }).scale;
+  expect(range).toEqual({ low: 0, high: 8999, reach: SPANS_OF_REACH * (8954 - 45) });
 });
