@@ -8,8 +8,7 @@ import { moveStart, type Protocol } from "../../../simulator/protocol.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
 import { decodeReadings, encodeReadings } from "../../execution/tasks/readings.ts";
 import { type DeviceRef, type Hash, type Stream, sha256 } from "../../execution/tasks/task.ts";
-import { fitDevice, snapshotOf } from "../../pipeline/commission/commission.ts";
-import { warmUpInRounds } from "../../pipeline/commission/federated-warmup.ts";
+import { fitDevice, runWarmups, snapshotOf } from "../../pipeline/commission/commission.ts";
 import { migrateFit } from "../../store/migrations.ts";
 import type { PreparedRun } from "../prepare-run.ts";
 import type { CheckpointSource, Deployed } from "./deployed.ts";
@@ -37,9 +36,9 @@ function lengthened({ row, fleet, device, stream }: Deployed, { readings }: Prep
   };
 }
 
-/** A checkpoint is made again for the start and the lead of its device's next forecast, from all its history. */
-function retime(protocol: Protocol, { localStart, lead }: Protocol): Protocol {
-  return { ...protocol, history: undefined, localStart, lead };
+/** A checkpoint is made again at its own lookback, under the protocol of its device's next forecast, from all its history. */
+function retime({ lookback }: Protocol, next: Protocol): Protocol {
+  return { ...next, lookback, history: undefined };
 }
 
 export function commissionAgain(
@@ -89,10 +88,10 @@ export async function remakeCheckpoints(
     const [{ fleet, spec, stream }] = group;
     const lengthenedFleet = {
       ...fleet,
-      scenario: { ...fleet.scenario, model: spec.model },
+      scenario: { ...fleet.scenario, model: spec.model, commission: "fleet" as const },
       protocol: retime(spec.protocol, stream.spec.protocol),
     };
-    const warming = warmUpInRounds(
+    const warming = runWarmups(
       lengthenedFleet,
       group.map(({ device }) => device),
       run,
