@@ -16,6 +16,8 @@ export type Forecast = {
   rows: ForecastRow[];
   /** These meters have no forecast. */
   skipped: { id: string; reason: string }[];
+  /** These meters had too little history, or no place in the plan, and so ran the seasonal model from the fleet's prior. */
+  newcomers: string[];
   /** These meters' readings end before the cutoff, so they are forecast across a gap. */
   late: { id: string; lastReading: string }[];
 };

@@ -7,7 +7,7 @@ import { wrap } from "./text-table.ts";
 const MOST_LATE_SHOWN = 10;
 
 export function describeForecast(forecast: Forecasted, out: string | undefined): string[] {
-  const { table, cutoff, timezone, intervalMinutes, coverage, skipped, late } = forecast;
+  const { table, cutoff, timezone, intervalMinutes, coverage, skipped, late, newcomers } = forecast;
   const meters = table.meters();
   const steps = `${countOf(meters[0].times[0].length, "step")} of ${formatDuration(intervalMinutes * MINUTE)}`;
   const range = coverage === null ? "" : ` A range is meant to hold ${fewDigits(100 * coverage)}% of the readings.`;
@@ -21,6 +21,11 @@ export function describeForecast(forecast: Forecasted, out: string | undefined):
         ({ id, lastReading }) => `${JSON.stringify(id)} is forecast across a gap, from its reading of ${lastReading}.`,
       ),
     ...(hidden > 0 ? [`So ${hidden > 1 ? "are" : "is"} ${hidden} more, which --json lists.`] : []),
+    ...(newcomers.length > 0
+      ? [
+          `New, and so forecast from the fleet's prior, with ranges that are less sure: ${newcomers.map((id) => JSON.stringify(id)).join(", ")}.`,
+        ]
+      : []),
     ...skipped.map(({ id, reason }) => `Not forecast: ${JSON.stringify(id)} has ${reason}.`),
   ].map(wrap);
 }

@@ -1,5 +1,5 @@
 // Which meters take part, and the readings that a device is given.
-import { realReadings } from "../../meter-agent/device/conditioner.ts";
+import { realReadings, type Scale } from "../../meter-agent/device/conditioner.ts";
 import { trainedTargetsTable } from "../../meter-agent/device/series.ts";
 import { issueStride } from "../../meter-agent/device/windows.ts";
 import {
@@ -21,6 +21,10 @@ const FEWEST = {
 const PAPER_LEAST_DEVIATION = 0.01;
 /** Variation below this share of the mean is rounding, in any unit. */
 const ROUNDING = 1e-12;
+
+export function hasVariation({ mean, deviation }: Scale): boolean {
+  return !(deviation <= ROUNDING * Math.abs(mean));
+}
 
 function firstPresent(readings: Float64Array): number {
   return readings.findIndex((reading) => !Number.isNaN(reading));
@@ -82,7 +86,6 @@ function objectionTo(readings: Float64Array, driftStart: number, protocol: Proto
   const installed = readings.subarray(first);
   const length = driftStart - first;
   const { real, scale } = screenReadings(installed.subarray(0, length), protocol);
-  const { mean, deviation } = scale;
   const fewest = FEWEST[protocol.rules];
   const trained = trainedTargetsTable({ real, length }, shapeOf(protocol, 1));
   const origins = trainingOrigins({ trained, length }, protocol).length;
@@ -93,10 +96,10 @@ function objectionTo(readings: Float64Array, driftStart: number, protocol: Proto
     protocol,
   );
 
-  if (protocol.rules === "paper" && deviation < PAPER_LEAST_DEVIATION) {
+  if (protocol.rules === "paper" && scale.deviation < PAPER_LEAST_DEVIATION) {
     return `a standard deviation under ${PAPER_LEAST_DEVIATION} before the drift start`;
   }
-  if (length > 1 && deviation <= ROUNDING * Math.abs(mean)) return "no variation before the drift start";
+  if (length > 1 && !hasVariation(scale)) return "no variation before the drift start";
   if (origins < fewest.trainingOrigins) {
     return `too short a history of real readings: ${origins} training origins, and it needs ${fewest.trainingOrigins}`;
   }

@@ -1,5 +1,6 @@
 // This file says which steps `forecast` is to forecast, and which meters it takes. All the readings are history.
 import { InputError } from "../../../common/errors.ts";
+import { countOf } from "../../../common/format.ts";
 import { type Axis, DAY, timeAt } from "../../../common/time.ts";
 import { Zone } from "../../../common/zone.ts";
 import type { Table } from "../../../datasets/table.ts";
@@ -7,8 +8,9 @@ import { realReadings } from "../../../meter-agent/device/conditioner.ts";
 import { isErrorCode } from "../../../meter-agent/device/rules/screen.ts";
 import { issueStride } from "../../../meter-agent/device/windows.ts";
 import { formatLocalTime } from "../../../reports/tables/long-table.ts";
-import { findExclusion } from "../../../simulator/commissioning/admission.ts";
+import { findExclusion, hasVariation } from "../../../simulator/commissioning/admission.ts";
 import { type Protocol, stepsInDay, stuckAfter } from "../../../simulator/protocol.ts";
+import { screenReadings } from "../../../simulator/wild-readings.ts";
 import type { Admission } from "../../pipeline/fleet/fleet.ts";
 import type { ScenarioCell } from "../../scenario/cells.ts";
 import { nextIssueStep } from "../../scenario/drift-start.ts";
@@ -16,6 +18,14 @@ import { resolveProtocol } from "../../scenario/resolve-protocol.ts";
 
 /** A meter with no real reading in so many days, or in so many steps of over a day, has stopped. */
 const MOST_SILENT_DAYS = 3;
+
+export const STOPPED = "no real reading since";
+
+/** A newcomer needs real readings for so many days, and for this many steps. */
+const FEWEST = { days: 2, steps: 7 };
+
+/** A cell that `takesNewcomers` asks less history of a meter than training does. */
+export type ForecastCell = ScenarioCell & { takesNewcomers?: true };
 
 /** Daily readings are named by their dates, in any zone. */
 export function findTimezone({ timezone }: Pick<ScenarioCell, "timezone">, { interval }: Axis): string | undefined {
@@ -60,21 +70,29 @@ function findLead(cell: ScenarioCell, axis: Axis, end: number, protocol: Protoco
   return lead - sinceIssue + (sinceIssue > lead ? period : 0);
 }
 
+function objectToNewcomer(readings: Float64Array, protocol: Protocol): string | undefined {
+  const { real, scale } = screenReadings(readings, protocol);
+  const [count, needed] = [real.reduce((a, b) => a + b, 0), Math.max(FEWEST.steps, FEWEST.days * stepsInDay(protocol))];
+  if (count < needed) return `${countOf(count, "real reading")}, and it needs ${needed}`;
+  return hasVariation(scale) ? undefined : "no variation";
+}
+
 export function admitForForecast(firstIssue?: number): Admission {
   const ends = new WeakMap<Table, number>();
   return {
     synthetic: () => "fleet",
-    cutOf(cell, table) {
+    cutOf(cell: ForecastCell, table) {
       const [end, asked] = [ends.getOrInsertComputed(table, findEnd), resolveProtocol(cell, table.axis)];
       const protocol = { ...asked, lead: findLead(cell, table.axis, end, asked, firstIssue) || undefined };
       function objectionTo(all: Float64Array): string | undefined {
         const readings = all.subarray(0, end);
         const silent = countSilentSteps(readings, protocol);
         if (silent < end && silent > MOST_SILENT_DAYS * stepsInDay(protocol))
-          return `no real reading since ${formatStep(cell, table.axis, end - 1 - silent)}`;
+          return `${STOPPED} ${formatStep(cell, table.axis, end - 1 - silent)}`;
+        if (cell.takesNewcomers) return objectToNewcomer(readings, protocol);
         return findExclusion(readings, end, protocol)?.replace(" before the drift start", "");
       }
-      const advice = "Give more readings, a shorter --lookback, or --to a time before they stopped.";
+      const advice = `Give more readings, ${cell.takesNewcomers ? "" : "a shorter --lookback, "}or --to a time before they stopped.`;
       return { protocol, driftStart: end, studyRule: { objectionTo, advice } };
     },
   };

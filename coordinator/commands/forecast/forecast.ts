@@ -22,30 +22,36 @@ import { buildStream, fitAssignments } from "../../pipeline/replay/streams.ts";
 import { parseWithinChips } from "../../scenario/chip-limits.ts";
 import { loadGivenPlugins } from "../../scenario/plugins.ts";
 import { parseScenario, type Written } from "../../scenario/scenario.ts";
+import { STUDIES } from "../../studies/catalogue.ts";
 import { planFleet, recommendStudy } from "../../studies/recommend/recommend.ts";
 import { type PreparedRun, prepareRun } from "../prepare-run.ts";
 import type { CallContext } from "../run-and-resume.ts";
 import { withTemporaryRun } from "../temporary-run.ts";
-import { admitForForecast, countSilentSteps, findTimezone, formatStep } from "./admission.ts";
+import { admitForForecast, countSilentSteps, findTimezone, formatStep, STOPPED } from "./admission.ts";
 import { followPlan, openPlan } from "./from-run.ts";
 import { FORECAST, listUnused } from "./listing.ts";
+import { admitNewcomers, assignNewcomers } from "./newcomers.ts";
 
 export type ForecastSettings = Written & { fromRun?: string; arm?: string };
 
 /** `stream` is all that a device starts from. */
 type Started = { device: Device; stream: Stream };
 
-/** With `--model` a fleet is commissioned as `run` tunes it, and else as `recommend` plans it. */
-async function commissionFleet(fleet: Fleet, isTold: boolean, run: RunTasks): Promise<Started[]> {
-  const planned: Assignment[] = isTold
-    ? assignFirmware(armMaker(fleet, await commission(fleet, run))("tuned", "tuned"))
-    : await planFleet(fleet, run);
+async function startDevices(assignments: Assignment[], fleet: Fleet, run: RunTasks): Promise<Started[]> {
   const fitted = await fitAssignments(
-    planned.filter(({ deployed }) => deployed),
+    assignments.filter(({ deployed }) => deployed),
     run,
   );
   const arm = armMaker(fleet, [])("tuned", fitted);
   return fitted.map((assignment) => ({ device: assignment.device, stream: buildStream(assignment, arm) }));
+}
+
+/** With `--model` a fleet is commissioned as `run` tunes it, and else as `recommend` plans it. */
+async function commissionFleet(fleet: Fleet, isTold: boolean, run: RunTasks): Promise<Started[]> {
+  const assignments = isTold
+    ? assignFirmware(armMaker(fleet, await commission(fleet, run))("tuned", "tuned"))
+    : await planFleet(fleet, run);
+  return startDevices(assignments, fleet, run);
 }
 
 /** A forecast is the replay of one window whose readings have not come, so it is the simulator's agent that makes it. */
@@ -86,7 +92,7 @@ async function issueForecasts(
   return columns.sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-function describe(fleet: Fleet, meters: MeterColumns[], whyNot: string): Forecasted {
+function describe(fleet: Fleet, meters: MeterColumns[], newcomers: Started[], whyNot: string): Forecasted {
   const { scenario, table, protocol, driftStart, devices, excluded } = fleet;
   const [ids, timezone] = [new Set(meters.map(({ id }) => id)), findTimezone(scenario, table.axis)];
   const left = devices.flatMap((device) => device.meters.filter((id) => !ids.has(id)));
@@ -99,10 +105,17 @@ function describe(fleet: Fleet, meters: MeterColumns[], whyNot: string): Forecas
     timezone: timezone ?? null,
     intervalMinutes: protocol.interval / MINUTE,
     coverage: protocol.coverage ?? null,
-    skipped: [...excluded, ...left.map((id) => ({ id, reason: whyNot }))],
+    skipped: [...excluded.filter(({ id }) => !ids.has(id)), ...left.map((id) => ({ id, reason: whyNot }))],
     late,
+    newcomers: newcomers.flatMap(({ device }) => device.meters),
     table: { times: ["ds"], values: ["forecast", "low", "high"], timezone, meters: () => meters },
   };
+}
+
+function hasUnserved({ devices, excluded }: Fleet, served: Set<string>): boolean {
+  return (
+    excluded.some(({ reason }) => !reason.startsWith(STOPPED)) || devices.some(({ meters }) => !served.has(meters[0]))
+  );
 }
 
 export async function forecastFleet(
@@ -121,7 +134,10 @@ export async function forecastFleet(
   const isTold = "model" in written;
   const scenario = plan
     ? parseScenario(written, FORECAST.fallbacks)
-    : parseWithinChips(written, { ...FORECAST.fallbacks, ...(!isTold && recommendStudy.fallbacks!(written)) });
+    : parseWithinChips(written, {
+        ...(!isTold && { ...STUDIES.recommend.fallbacks, ...recommendStudy.fallbacks!(written) }),
+        ...FORECAST.fallbacks,
+      });
   const admission = admitForForecast(plan && Date.parse(plan.summary.setup.test.from));
   const study = { ...(plan ? { check() {} } : isTold ? { check: refuseMisfits } : recommendStudy), admission };
   const pool = scenario.queue ? undefined : startPool({ plugins }, scenario.workers);
@@ -129,13 +145,18 @@ export async function forecastFleet(
     const asked = { name: "forecast", listing: FORECAST, study, scenario, plugins, held, pool };
     const ready = await prepareRun(asked, watching);
     const [fleet] = ready.scope.fleets;
-    const meters = await withTemporaryRun(ready, watching, async (run, blobs) => {
+    // The prior's sums are one more thing that devices send.
+    const sendsSums = used.commission !== "local" && scenario.privacy === undefined;
+    return await withTemporaryRun(ready, watching, async (run, blobs) => {
       const started = await (plan ? followPlan(plan, fleet, run) : commissionFleet(fleet, isTold, run));
-      return issueForecasts(started, ready, run, blobs);
+      const served = new Set(started.flatMap(({ device }) => device.meters));
+      const wider = sendsSums && hasUnserved(fleet, served) ? admitNewcomers(fleet) : undefined;
+      const newcomers = wider ? await startDevices(await assignNewcomers(wider, served, run), wider, run) : [];
+      const meters = await issueForecasts([...started, ...newcomers], ready, run, blobs);
+      const whyNot = plan ? `no firmware in ${plan.path} that its readings suit` : "no firmware that fits its budget";
+      if (meters.length === 0) throw new InputError(`No meter can be forecast: each has ${whyNot}.`);
+      return describe(wider ?? fleet, meters, newcomers, whyNot);
     });
-    const whyNot = plan ? `no firmware in ${plan.path} that its readings suit` : "no firmware that fits its budget";
-    if (meters.length === 0) throw new InputError(`No meter can be forecast: each has ${whyNot}.`);
-    return describe(fleet, meters, whyNot);
   } finally {
     await pool?.close();
   }

@@ -18,9 +18,6 @@ import { listUnused } from "./listing.ts";
 /** `written` are the run's settings, with the caller's on top. */
 export type Plan = StoredStreams & { path: string; summary: Summary; written: Written };
 
-/** A fleet that was commissioned in rounds is commissioned so again, with these groups of the run's settings. */
-const REMADE_WITH: unknown[] = ["Federation", "Links"];
-
 export async function openPlan(path: string, arm: string | undefined, given: Written): Promise<Plan> {
   const { run: stored, summary } = await readFinished(path);
   const options: Record<string, Option<unknown> | undefined> = optionTable();
@@ -37,8 +34,7 @@ export async function openPlan(path: string, arm: string | undefined, given: Wri
   const name = chooseArm(summary, arm);
   await refuseDamaged(path, stored);
   // The run's dates were those of its own files, and its machine may have been another.
-  const unused = listUnused().filter((setting) => !REMADE_WITH.includes(options[setting]?.group));
-  const dropped = [...unused, "history", "workers", "kernels", "json", ...(given.files ? ["from", "to"] : [])];
+  const dropped = [...listUnused(), "history", "workers", "kernels", "json", ...(given.files ? ["from", "to"] : [])];
   const kept = Object.entries(restoreSettings(stored)).filter(([setting]) => !dropped.includes(setting));
   const written = { ...Object.fromEntries(kept), ...given };
   return { path, summary, written, ...(await findStreams(path, name)) };

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { asyncBufferFromFile, parquetReadObjects } from "hyparquet";
 import Papa from "papaparse";
 import { beforeAll, describe, expect, test } from "vitest";
+import { randomStream } from "../../../common/random.ts";
 import { commission, exportRun, forecast, loadAgent, run } from "../../../coordinator/commands/library/index.ts";
 import { launcher, ROOT } from "../../support/command.js";
 import { csvOf, meter, START, scratch } from "../../support/meters.js";
@@ -142,6 +143,66 @@ test("a meter that has stopped is named and not forecast, and one that lags is n
     { id: "stuck", reason: `no real reading since ${timeOf(STEPS - 177)}` },
   ]);
   expect(late).toEqual([{ id: "lags", lastReading: timeOf(STEPS - 73) }]);
+});
+
+describe("a meter with little history", () => {
+  const recent = (steps, readings) => readings.slice().fill(Number.NaN, 0, STEPS - steps);
+  const young = meter("young", STEPS + 24).map((load) => 100 * load);
+  const meters = { a: A, b: B, young: recent(96, young), newborn: recent(47, young) };
+
+  test("is forecast from the fleet's prior, and changes nobody else's forecast", async () => {
+    const made = await forecast({ series: cut(STEPS, meters), ...RIDGE });
+    expect(made).toMatchObject({
+      newcomers: ["young"],
+      skipped: [{ id: "newborn", reason: "47 real readings, and it needs 48" }],
+    });
+    const misses = columnOf(made, "young", "forecast").map((value, step) => Math.abs(value / young[STEPS + step] - 1));
+    expect(Math.max(...misses)).toBeLessThan(0.3);
+    const { rows } = await forecast({ series: cut(STEPS), ...RIDGE });
+    expect(made.rows.slice(0, 48)).toEqual(rows);
+    const otherFleet = await forecast({ series: cut(STEPS, { a: A, young: meters.young }), ...RIDGE });
+    expect(columnOf(otherFleet, "young", "forecast")).not.toEqual(columnOf(made, "young", "forecast"));
+  });
+
+  test("is named, if devices may send nothing", async () => {
+    const { newcomers, skipped } = await forecast({ series: cut(STEPS, meters), ...RIDGE, commission: "local" });
+    expect([newcomers, skipped.map(({ id }) => id)]).toEqual([[], ["newborn", "young"]]);
+  });
+
+  test("joins a plan that was made without it", async () => {
+    const { folder: fromRun } = await run({ series: cut(2000), out: path(), ...RIDGE, arms: "tuned" });
+    expect((await forecast({ fromRun, series: cut(STEPS, { ...meters, old: young }) })).newcomers).toEqual([
+      "old",
+      "young",
+    ]);
+  });
+});
+
+test("seasonal is told tomorrow's holiday and weather, and no temperature that is observed after the readings", async () => {
+  const wednesday = 96 * 24;
+  const random = randomStream(1, "weather", "test");
+  const days = Array.from({ length: 110 }, () => 20 * random() - 5);
+  const weather = Float64Array.from(A, (_, step) => days[Math.floor(step / 24)]);
+  const isWeekend = (step) => new Date(START + step * HOUR).getUTCDay() % 6 === 0;
+  const isOff = (step) => Math.floor(step / 24) % 12 === 0;
+  const load = weather.map(
+    (degrees, step) =>
+      (60 + 10 * Math.sin((Math.PI * step) / 12) + random()) * (isOff(step) || isWeekend(step) ? 0.5 : 1) - degrees,
+  );
+  const dates = days.flatMap((_, day) => (isOff(24 * day) ? timeOf(24 * day).slice(0, 10) : []));
+  const asked = { series: cut(wednesday, { a: load }), model: "seasonal", noCache: true };
+  const meanUnder = async (settings) =>
+    columnOf(await forecast({ ...asked, ...settings }), "a", "forecast").reduce((a, b) => a + b) / 24;
+  const fileOf = (change) =>
+    write(csvOf({ temperature: weather.map((degrees, step) => degrees + (step >= wednesday ? change : 0)) }));
+  const listing = (some) => write(["date", ...some].join("\n"));
+  expect(await meanUnder({ holidays: listing(dates) })).toBeLessThan(
+    (await meanUnder({ holidays: listing(dates.slice(0, 8)) })) - 5,
+  );
+  expect(await meanUnder({ temperatureForecast: fileOf(-8) })).toBeGreaterThan(
+    (await meanUnder({ temperatureForecast: fileOf(0) })) + 3,
+  );
+  expect(await meanUnder({ temperature: fileOf(-8) })).toBe(await meanUnder({ temperature: fileOf(0) }));
 });
 
 describe("the command", () => {
