@@ -1,15 +1,9 @@
 // Commissioning runs the seasonal learner's own kernels over a device's history, off the budget.
 import { NETWORK_INPUTS } from "../../device/seasonal/features.ts";
-import {
-  DAY_MINUTES,
-  MISSES,
-  PROFILES,
-  shiftMinute,
-  type Track,
-  USUAL_WEATHER,
-} from "../../device/seasonal/records.ts";
+import { DAY_MINUTES, MISSES, shiftMinute, type Track, USUAL_WEATHER } from "../../device/seasonal/records.ts";
 import { readDegrees, readProspect } from "../../device/surroundings.ts";
 import { measureWindowRoom, windowSpan } from "../../device/windows.ts";
+import type { Weights } from "../../models/graph.ts";
 import { countGroups } from "../../models/seasonal.ts";
 import type { Allocation } from "../../program/budget.ts";
 import { type Arena, arenaWithSeries } from "../../targets/wasm/arena.ts";
@@ -24,21 +18,25 @@ const FIRST_MISS = 0.3;
 const OLDEST_SOLVE = 14;
 
 /** Until a bin has a value it is NaN, but for its misses. */
-function makeBlankState({ sizes, floats }: Layout, profiles?: Float32Array): Float32Array {
+function makeBlankState({ sizes, floats }: Layout): Float32Array {
   const { channels, bins, recentTables } = sizes;
   const recent = new Float32Array(floats.recent).fill(Number.NaN);
   for (let table = 0; table < channels * recentTables; table += recentTables)
     recent.fill(0, (table + MISSES) * bins, (table + USUAL_WEATHER) * bins);
   return packState(new Array(channels).fill({ profileMiss: FIRST_MISS, forecastMiss: FIRST_MISS }), [
     recent,
-    profiles ?? new Float32Array(channels * PROFILES * bins).fill(Number.NaN),
+    new Float32Array(floats.profiles).fill(Number.NaN),
     new Float32Array(floats.coefficients + floats.statistics),
   ]);
 }
 
-/** `onForecast` is told each origin, and `finish` reads what it needs of the arena. `profiles` are the ones to start from. */
+/** A device that has not heard from the fleet has a prior of 0. */
+function readWeights({ shape, sizes }: Layout, { weights }: FitHistory): Weights {
+  return weights ?? new Float32Array(countGroups(shape) * sizes.features);
+}
+
+/** `onForecast` is told each origin, and `finish` reads what it needs of the arena. */
 type Pass<Result> = Learning & {
-  profiles?: Float32Array;
   keepsExamples?: true;
   onForecast?(origin: number, arena: Arena): void;
   finish(arena: Arena, operations: number): Result;
@@ -47,7 +45,7 @@ type Pass<Result> = Learning & {
 /** Takes in every step before the history's end, and forecasts and learns at its origins. */
 export function passOver<Result>(layout: Layout, history: FitHistory, pass: Pass<Result>): Result {
   const { shape, surroundings, origins, end } = history;
-  const { channels, horizon, rows, features } = layout.sizes;
+  const { channels, horizon, rows } = layout.sizes;
   const { slots } = measureWindowRoom(shape, true, false);
   const lent: Allocation[] = [
     { name: "out", kind: "lent", bytes: 4 * channels * horizon },
@@ -55,8 +53,7 @@ export function passOver<Result>(layout: Layout, history: FitHistory, pass: Pass
   ];
   const [arena, recent] = arenaWithSeries([...listNeeds(layout, slots), ...lent], history.series);
   const tally = { operations: origins.length * countOperations(layout).forecast, resets: 0 };
-  const weights = history.weights ?? new Float32Array(countGroups(shape) * features);
-  const stored = { weights, state: makeBlankState(layout, pass.profiles) };
+  const stored = { weights: readWeights(layout, history), state: makeBlankState(layout) };
   const examples = pass.keepsExamples ? arena.floats("examples") : null;
   const learner = startSeasonal(layout, pass, { arena, recent, tally }, stored, examples);
   const [out, span, { minutes, holidays }] = [arena.floats("out"), windowSpan(shape), surroundings];
@@ -82,17 +79,13 @@ export function passOver<Result>(layout: Layout, history: FitHistory, pass: Pass
 }
 
 /**
- * A rate of 0 gives the fit to freeze. Its profiles are means over the whole history, so that no season is taken for
- * the rule, and its regression is fitted to those very profiles with nothing discounted.
+ * A rate of 0 gives the fit to freeze. Its profiles are means over the whole history and nothing is discounted, so that
+ * the last weeks are not taken for the rule.
  */
-export function fitSeasonal(layout: Layout, learning: Learning, history: FitHistory): Fitted {
-  const weights = history.weights ?? new Float32Array(countGroups(layout.shape) * layout.sizes.features);
-  const finish = (arena: Arena, operations: number): Fitted => ({ weights, state: saveState(arena), operations });
-  if (learning.rate !== 0) return passOver(layout, history, { ...learning, finish });
-  const profiles = passOver(
-    layout,
-    { ...history, origins: new Int32Array(0) },
-    { ...learning, finish: (arena) => new Float32Array(arena.floats("profiles")) },
-  );
-  return passOver(layout, history, { rate: null, discount: 1, profiles, finish });
+export function fitSeasonal(layout: Layout, { rate, discount }: Learning, history: FitHistory): Fitted {
+  return passOver(layout, history, {
+    rate,
+    discount: rate === 0 ? 1 : discount,
+    finish: (arena, operations) => ({ weights: readWeights(layout, history), state: saveState(arena), operations }),
+  });
 }

@@ -29,14 +29,15 @@ export function gatherSums(model: string, history: FitHistory): Sums {
       count += tracks.length;
     },
     finish(arena, operations) {
-      const weight = count > 0 ? 1 / Math.max(SMALLEST_MISS, misses / count) : 0;
+      const weight = count > 0 ? 1 / Math.max(SMALLEST_MISS, misses / count) ** 2 : 0;
       return { sums: Array.from(arena.floats("statistics"), (sum) => Math.fround(weight * sum)), weight, operations };
     },
   });
 }
 
-/** Solves the devices' sums, given in a fixed order. If they have no finite solution, the prior is 0. */
-export function solvePrior(model: string, shape: Shape, devices: Sums[]): Float32Array {
+/** Solves the devices' sums, given in a fixed order. Sums that are not finite are left out, and with none the prior is 0. */
+export function solvePrior(model: string, shape: Shape, sent: Sums[]): Float32Array {
+  const devices = sent.filter(({ sums, weight }) => sums.every(Number.isFinite) && weight > 0);
   const layout = layOut(model, "full", shape);
   const arena = new Arena(listNeeds(layout, 1), UNLIMITED);
   const [solution, statistics, zeros, room] = ["coefficients", "statistics", "prior", "room"].map((name) =>

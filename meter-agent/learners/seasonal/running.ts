@@ -12,11 +12,11 @@ import type { RunningDevice, RunningLearner, Stored } from "../learner.ts";
 import { type Layout, TABLES } from "./layout.ts";
 import { countOperations } from "./work.ts";
 
-/** The weekly profile moves at `rate`, or stays as it is with null. `discount` applies once for each window. */
-export type Learning = { rate: number | null; discount: number };
+/** The weekly profile moves at `rate`. `discount` applies once for each window. */
+export type Learning = { rate: number; discount: number };
 
 /** This many rows that the prior explains exactly would weigh as much as the penalty, if each feature were ±1. */
-export const PENALTY = 40;
+export const PENALTY = 10;
 
 export type RunningSeasonal = RunningLearner &
   Required<Pick<RunningLearner, "absorb" | "lookAhead">> & { solve?: Action };
@@ -89,12 +89,11 @@ export function startSeasonal(
     wireKernel("seasonalRestore", sizes, ...tables, checkpoint);
   const reset = restore(recent, learning && profiles, learning && coefficients, statistics);
   reset();
-  const rate = learning?.rate ?? null;
-  const learned = rate === null ? null : profiles;
+  const [learned, rate] = learning ? [profiles, learning.rate] : [null, 0];
   const read = [sizes, tracks, profiles, recent, coefficients, network, outlook, expected];
   const forecasting: RunningSeasonal = {
     reset,
-    absorb: wireKernel<Absorb>("seasonalAbsorb", sizes, tracks, profiles, learned, recent, values, real, rate ?? 0),
+    absorb: wireKernel<Absorb>("seasonalAbsorb", sizes, tracks, profiles, learned, recent, values, real, rate),
     lookAhead: wire(noteOutlook, outlook, expected, sizes.horizon),
     forecast: wireKernel<Forecast>("seasonalForecast", ...read, room, kept, examples),
   };
