@@ -31,6 +31,8 @@ export type ContributionSpec = MemberSpec & {
   steps: number;
   bits: Bits;
   inPhase: boolean;
+  /** This is left out where it is the warmup's. */
+  rate?: number;
 };
 
 /** `windows` are the real ones that `error` is over. */
@@ -73,7 +75,7 @@ async function starting<Result>(
   engine: Engine,
   devices: Material[],
   shared: Float32Array,
-  spec: MemberSpec,
+  spec: MemberSpec & { rate?: number },
   use: (trainer: Trainer, graph: Graph) => Promise<Result>,
 ): Promise<Result> {
   const [{ channels }] = devices;
@@ -81,7 +83,7 @@ async function starting<Result>(
   const weights = weightsFrom(graph, shared);
   const trainer = engine.open(
     warmupTraining(spec, channels),
-    devices.map(({ series }) => ({ series, weights, rate: WARMUP_RATE })),
+    devices.map(({ series }) => ({ series, weights, rate: spec.rate ?? WARMUP_RATE })),
   );
   try {
     return await use(trainer, graph);

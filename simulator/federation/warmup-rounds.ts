@@ -2,6 +2,7 @@
 import { randomStream, shuffled } from "../../common/random.ts";
 import { type Bits, gatherTensors, makeLayout, selectShared } from "../../meter-agent/device/update-messages.ts";
 import { type Graph, initialWeights, type Tensor } from "../../meter-agent/models/graph.ts";
+import { models } from "../../meter-agent/registry.ts";
 import { pooledBest } from "../commissioning/choose-setting.ts";
 import { milestonesTo, PATIENCE, warmupCosts, warmupTraining } from "../commissioning/milestones.ts";
 import { FEWEST_VALIDATION_WINDOWS } from "../commissioning/prepare.ts";
@@ -73,6 +74,8 @@ type RoundsState = {
 const MILESTONES = [5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
 /** A fleet with too few validation windows to choose by holds this many rounds. */
 const UNTUNED_ROUNDS = 50;
+/** A network over rows starts at this rate, which falls to nothing so that the last cohorts do not have the last word. */
+const FIRST_ROW_RATE = 3e-3;
 /** A score is an error and a count. */
 const SCORE_BYTES = 8;
 
@@ -163,7 +166,17 @@ export async function holdWarmupRounds(
     const inPhase = privacy
       ? protocol.phaseSteps !== undefined && round > (1 - PRIVATE_SHARE_IN_PHASE) * lastRound
       : phase !== undefined;
-    const task = { protocol, model, seed, round, version: current.version, steps, bits, inPhase };
+    const task = {
+      protocol,
+      model,
+      seed,
+      round,
+      version: current.version,
+      steps,
+      bits,
+      inPhase,
+      ...(models[model].rowWidth && { rate: FIRST_ROW_RATE * (1 - (round - 1) / lastRound) }),
+    };
     const contributors = reached.map(({ member }) => member);
     const updates = await reach.contribute(contributors, current.model, task);
     for (const [at, { member, arrival }] of reached.entries()) {

@@ -84,6 +84,11 @@ const USUAL_MISSES_HELD = 1.5;
 const FADE_MINUTES: f32 = 180;
 const NETWORK_INPUT_LIMIT: f32 = 4;
 
+/** The network sees misses, and gives its own, in this many deviations. So it serves steady meters and wild ones alike. */
+export function measureNetworkUnit(profileMiss: f32): f32 {
+  return 2 * Math.max(profileMiss, 0.03);
+}
+
 /** Returns a wave between −1 and 1 that has one peak as `turn` goes from 0 to 1. */
 function triangleWave(turn: f32): f32 {
   return 4 * Math.abs(turn - Math.floor(turn) - 0.5) - 1;
@@ -162,8 +167,9 @@ export function describeStep(
   }
   if (!inputs) return base;
 
+  const shrink = 1 / measureNetworkUnit(track.profileMiss);
   for (let at = 0; at < MOST_FEATURES; at++)
-    inputs[at] = at < count ? holdWithin(features[at], NETWORK_INPUT_LIMIT) : 0;
+    inputs[at] = at < count ? holdWithin(features[at] * shrink, NETWORK_INPUT_LIMIT) : 0;
   const others = skip(inputs, MOST_FEATURES);
   const turn = f32(bin) / f32(bins);
   others[0] = triangleWave(turn);

@@ -11,6 +11,7 @@ import {
   countStatistics,
   describeStep,
   FIRST_WIDTH,
+  measureNetworkUnit,
   NETWORK_INPUTS,
   SECOND_WIDTH,
   SUMMARY_FLOATS,
@@ -70,6 +71,7 @@ export function seasonalForecast(
     const recent = skip(allRecent, channel * sizes.recentTables * sizes.bins);
     catchUp(sizes, track, profiles, recent, outlook.minute);
     summarizeDay(room, track, profiles, recent, sizes.bins);
+    const unit = measureNetworkUnit(track.profileMiss);
     let row = 0;
     for (let step = 0; step < horizon; step++) {
       const place = channel * sizes.rows + Math.min(row, sizes.rows - 1);
@@ -78,7 +80,7 @@ export function seasonalForecast(
       const inputs = examples && isKept ? skip(examples, place * (NETWORK_INPUTS + 1)) : layers;
       const degrees = expected ? expected[step] : Number.NaN;
       const base = describeStep(features, inputs, room, sizes, track, profiles, recent, outlook, step, degrees);
-      if (network && layers) features[count - 1] = runFleetNetwork(layers, network);
+      if (network && layers) features[count - 1] = unit * runFleetNetwork(layers, network);
       const group = (step * sizes.groups) / horizon;
       out[channel * horizon + step] = base + dot(features, skip(coefficients, group * count), count);
       if (!isKept) continue;
