@@ -52,6 +52,13 @@ describe("with no drift", () => {
     expect(Math.abs(await benefitOf("office", { issueAt: "12:00", commission: "fleet" }))).toBeLessThan(2);
   });
 
+  test.each(["office", "home", "plant"].flatMap((shape) => ["ridge", "seasonal"].map((model) => [model, shape])))(
+    "adapting %s gains nothing on the %s shape",
+    async (model, shape) => {
+      expect(Math.abs(await benefitOf(shape, { model, issueAt: "12:00" }))).toBeLessThan(2);
+    },
+  );
+
   test("a model that was never trained in phase seems to gain", async () => {
     expect(await benefitOf("office", { issueAt: "12:00", phaseMax: 0 })).toBeGreaterThan(5);
   });
