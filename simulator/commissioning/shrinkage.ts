@@ -1,6 +1,6 @@
 // Each device's choice is shrunk toward the fleet's. A few weeks of one meter's errors are mostly luck, so a device's
 // own evidence counts only as far as such evidence, across the fleet, holds from the earlier windows to the later.
-import { correlation } from "../../common/statistics.ts";
+import { correlation, mean, sum } from "../../common/statistics.ts";
 import { pickBest, pooledScores, ratiosOf } from "./choose-setting.ts";
 import type { TrialResult } from "./trial.ts";
 
@@ -11,10 +11,10 @@ const FEWEST_DEVICES = 10;
 const STANDARD_ERRORS = 2;
 
 /**
- * A checkpoint looks better than it is on the windows that chose it, and a short trial seldom contains the rare
- * failures that a guard is for. So a device takes another kind of choice than the fleet's only for this much gain.
+ * A trial's gaps last through its own season far better than through the next year. So a device departs from the fleet's
+ * choice only if it gains this share of its error: after shrinking, and in each half of its trial.
  */
-const HURDLE = 0.05;
+const HURDLE = 0.1;
 
 /** Equal values share their mean rank. */
 function rankValues(values: number[]): number[] {
@@ -35,47 +35,62 @@ function persistence(halves: number[][]): number {
 /** `common` and `each` index the choices for each device, and are −1 for one that can take none. */
 type Shrunk = { scores: number[]; trust: number[]; common: number[]; each: number[] };
 
+/** `costs` are compared in order, and only between choices of one `kind`. */
+export type Traits = { kind: string; costs: number[] };
+
+/** Says whether a mean gap is within one standard error of zero. Fewer than two gaps show nothing. */
+function isWithinNoise(gaps: number[]): boolean {
+  if (gaps.length < 2) return false;
+  const centre = mean(gaps);
+  return centre <= Math.sqrt(sum(gaps.map((gap) => (gap - centre) ** 2)) / (gaps.length - 1) / gaps.length);
+}
+
+/** `halves` have each choice's error ratio in one half of one device's trial. */
+function pickCheapest(best: number, halves: number[][], traits: Traits[]): number {
+  const isTied = (choice: number): boolean =>
+    traits[choice].kind === traits[best].kind && isWithinNoise(halves.map((ratios) => ratios[choice] - ratios[best]));
+  const compare = (a: number, b: number): number =>
+    traits[a].costs.map((cost, at) => cost - traits[b].costs[at]).find(Boolean) ?? 0;
+  return [best, ...traits.keys().filter(isTied)].sort(compare)[0];
+}
+
 /**
- * `devices` have one trial for each choice, or none for one that they cannot take. A device's `common` choice is the
- * fleet's best that it can take. Its own is the one with the lowest expected gap to the fleet's best: the fleet's mean
- * gap, moved toward the device's own by that choice's `trust`. `kinds` say which choices have the same model and guard.
+ * `devices` have one trial for each choice, or none for one that they cannot take. The fleet's choice is the cheapest
+ * that is within noise of its best, and a device's `common` choice is that, or else the best that it can take. Its own
+ * has the lowest expected gap to the fleet's choice: the fleet's mean gap, moved toward the device's own by that
+ * choice's `trust`.
  */
-export function chooseWithShrinkage(devices: (TrialErrors | undefined)[][], kinds: string[]): Shrunk {
+export function chooseWithShrinkage(devices: (TrialErrors | undefined)[][], traits: Traits[]): Shrunk {
   const choices = [...devices[0].keys()];
   const errors = devices.map((trials) => trials.map((trial) => trial?.error ?? null));
+  const ratiosByHalf = (trials: (TrialErrors | undefined)[]): (number[] | undefined)[] =>
+    [0, 1].map((half) => ratiosOf(trials.map((trial) => trial?.halves[half] ?? null)));
   // A device that cannot take every choice would count against some for no fault of theirs.
   const whole = devices.filter((trials) => trials.every(Boolean)) as TrialErrors[][];
   const scores = pooledScores(whole.length > 0 ? whole.map((trials) => trials.map(({ error }) => error)) : errors);
-  const best = pickBest(choices, scores) ?? 0;
-  const gapsOf = (choiceErrors: (number | null)[]): number[] | undefined =>
-    ratiosOf(choiceErrors)?.map((ratio, _, all) => ratio - all[best]);
-
-  const split = whole
-    .map((trials) => [0, 1].map((half) => gapsOf(trials.map(({ halves }) => halves[half]))))
-    .filter((halves) => halves.every(Boolean));
+  const split = whole.map(ratiosByHalf).filter((halves) => halves.every(Boolean)) as number[][][];
+  const chosen = scores.length > 0 ? pickCheapest(pickBest(choices, scores)!, split.flat(), traits) : 0;
   const trust = choices.map((choice) =>
-    persistence([0, 1].map((half) => split.map((halves) => halves[half]![choice]))),
+    persistence([0, 1].map((half) => split.map((halves) => halves[half][choice] - halves[half][chosen]))),
   );
-  const usual = choices.map((choice) => scores[choice] - scores[best] || 0);
-  const lowest = (trials: (TrialErrors | undefined)[], gaps: number[]): number =>
-    pickBest(
-      choices,
-      gaps.map((gap, at) => (trials[at] ? gap : null)),
-    ) ?? -1;
-  const common = devices.map((trials) => lowest(trials, usual));
-  return {
-    scores,
-    trust,
-    common,
-    each: devices.map((trials, device) => {
-      const deviceGaps = (trials[best] && gapsOf(errors[device])) ?? usual;
-      return lowest(
-        trials,
-        usual.map(
-          (gap, choice) =>
-            gap + trust[choice] * (deviceGaps[choice] - gap) + (kinds[choice] === kinds[common[device]] ? 0 : HURDLE),
-        ),
-      );
-    }),
-  };
+  const usual = choices.map((choice) => scores[choice] - scores[chosen] || 0);
+  const common = devices.map((trials) =>
+    trials[chosen]
+      ? chosen
+      : (pickBest(
+          choices,
+          usual.map((gap, at) => (trials[at] ? gap : null)),
+        ) ?? -1),
+  );
+  function pickOwn(trials: (TrialErrors | undefined)[], device: number): number {
+    const [ratios, halves] = [ratiosOf(errors[device]), ratiosByHalf(trials)];
+    if (!trials[chosen] || !ratios) return common[device];
+    const gaps = choices.map((choice) => {
+      const holds = halves.every((half) => half && half[choice] - half[chosen] < -HURDLE);
+      const expected = usual[choice] + trust[choice] * (ratios[choice] - ratios[chosen] - usual[choice]);
+      return holds && expected < -HURDLE ? expected : null;
+    });
+    return pickBest(choices, gaps) ?? chosen;
+  }
+  return { scores, trust, common, each: devices.map(pickOwn) };
 }

@@ -12,7 +12,7 @@ function fleet(count, gapOf, luck) {
   return Array.from({ length: count }, (_, device) => [trial(0), trial(gapOf(device))]);
 }
 const departing = ({ each }) => each.flatMap((choice, device) => (choice === 1 ? device : []));
-const ALIKE = ["same", "same"];
+const ALIKE = [0, 1].map(() => ({ kind: "same", costs: [1] }));
 
 test("luck alone moves no device from the fleet's choice, though it decides many a device's own trials", () => {
   const devices = fleet(200, () => 0.02, 0.3);
@@ -20,11 +20,24 @@ test("luck alone moves no device from the fleet's choice, though it decides many
   expect(departing(chooseWithShrinkage(devices, ALIKE))).toEqual([]);
 });
 
-test("a difference that lasts does move the devices that have it, and to another kind only if it is large", () => {
+test("a difference that lasts does move the devices that have it, but only if it is large", () => {
   const devices = (gain) => fleet(60, (device) => (device < 20 ? -gain : 0.02 + gain * (1 + device / 60)), 0.005);
-  expect(departing(chooseWithShrinkage(devices(0.03), ALIKE))).toEqual([...Array(20).keys()]);
-  expect(departing(chooseWithShrinkage(devices(0.03), ["guarded", "bare"]))).toEqual([]);
-  expect(departing(chooseWithShrinkage(devices(0.3), ["guarded", "bare"]))).toHaveLength(20);
+  expect(departing(chooseWithShrinkage(devices(0.03), ALIKE))).toEqual([]);
+  expect(departing(chooseWithShrinkage(devices(0.3), ALIKE))).toEqual([...Array(20).keys()]);
+});
+
+test("a gain in one half of a trial moves no device, however large it is", () => {
+  const devices = fleet(60, (device) => (device < 20 ? -0.3 : 0.3 + device / 200), 0.005);
+  devices[0][1] = { error: 0.6, halves: [0.2, 1] };
+  expect(departing(chooseWithShrinkage(devices, ALIKE))).toEqual([...Array(20).keys()].slice(1));
+});
+
+test("the fleet takes the cheaper of two choices within noise, unless it is of another kind", () => {
+  const common = (gap, kind) => {
+    const devices = fleet(40, (device) => gap + (device % 2 ? 0.05 : -0.05), 0);
+    return chooseWithShrinkage(devices, [ALIKE[0], { kind, costs: [0.5] }]).common[0];
+  };
+  expect([common(0.004, "same"), common(0.02, "same"), common(0.004, "frozen")]).toEqual([1, 0, 0]);
 });
 
 test("a few devices are no evidence of what lasts", () =>
