@@ -23,6 +23,11 @@ export function countSteps(span: Span, name: string, interval: number, most = LO
   return steps;
 }
 
+/** A model that keeps profiles cuts a day into bins, by a clock of minutes. */
+export function takesInterval(name: string, { interval }: Protocol): boolean {
+  return !models[name].measurePrior || (interval % MINUTE === 0 && interval <= DAY);
+}
+
 /** A plug-in's model is first built here, so its mistakes are the user's. */
 function checkModel(name: string, protocol: Protocol): void {
   const model = models[name];
@@ -35,8 +40,7 @@ function checkModel(name: string, protocol: Protocol): void {
       ["lookback"],
       `must be at most ${longest} steps for ${name}, whose solve grows with its cube.`,
     );
-  const minutes = protocol.interval / MINUTE;
-  if (model.measurePrior && !(Number.isInteger(minutes) && protocol.interval <= DAY))
+  if (!takesInterval(name, protocol))
     throw new SettingError(
       ["model"],
       `${name} needs readings that are whole minutes apart, and at most a day. These are ${formatDuration(protocol.interval)} apart.`,

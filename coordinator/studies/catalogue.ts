@@ -5,6 +5,18 @@ const OF_COMMISSIONING = ["rates", "sharedRate", "warmupMax", "phaseMax", "engin
 const OF_A_DEVICE = ["budget", "budgetCounts", "flash", "adapt", "optimizer", "schedule", "rollback"] as const;
 
 /** Each study is loaded only when it is run, so that help is quick. */
+/** These are all the settings of federation but `commission`. */
+const OF_ROUNDS = [
+  "strategy",
+  "cohort",
+  "localSteps",
+  "roundsMax",
+  "updateBits",
+  "clip",
+  "privacy",
+  "deadline",
+] as const;
+
 export const STUDIES: Record<string, StudyListing> = {
   run: {
     about: "commission each meter on its early readings, replay the rest, and compare ways of adapting",
@@ -14,7 +26,7 @@ export const STUDIES: Record<string, StudyListing> = {
   recommend: {
     about: "choose what to put on each meter, within its budget and from its early readings alone",
     fallbacks: { coverage: "80%", totals: "auto" },
-    ignores: ["Memory", "Federation", "Links"],
+    ignores: ["Memory", "Links", ...OF_ROUNDS],
     load: async () => (await import("./recommend/recommend.ts")).recommendStudy,
   },
   budget: {

@@ -1,6 +1,5 @@
 // This file lists what `recommend` may put on a device.
 
-import { NobodyLeft } from "../../../common/errors.ts";
 import { formatSchedule } from "../../../common/format.ts";
 import {
   buildAdaptive,
@@ -13,16 +12,19 @@ import {
   withGuard,
 } from "../../../meter-agent/firmware.ts";
 import { isOtherModel } from "../../../meter-agent/learners/guard.ts";
+import { sumFootprint } from "../../../meter-agent/program/budget.ts";
 import { models } from "../../../meter-agent/registry.ts";
+import type { Adaptation } from "../../../meter-agent/targets/trainer.ts";
 import { firmwareShortfall } from "../../../simulator/commissioning/deployment.ts";
 import { boundYearlyJoules } from "../../../simulator/costs/running.ts";
-import { stepsInDay } from "../../../simulator/protocol.ts";
+import { designUnder, stepsInDay } from "../../../simulator/protocol.ts";
 import { fallbackOf } from "../../pipeline/commission/commission.ts";
 import { hasSubset, requestedAdaptation } from "../../pipeline/deploy/deploy.ts";
 import type { Device } from "../../pipeline/fleet/devices.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
-import { countSteps } from "../../scenario/resolve-protocol.ts";
+import { countSteps, takesInterval } from "../../scenario/resolve-protocol.ts";
 import { SettingError } from "../../scenario/setting-error.ts";
+import { admitFamily, hasPrior } from "./families.ts";
 
 export type Choice = { lookback: number; firmware: ModelFirmware };
 
@@ -30,6 +32,8 @@ export type Choice = { lookback: number; firmware: ModelFirmware };
 const LOOKBACK_DAYS = { solved: [1, 2, 3, 5, 6, 7, 8, 14], stepped: [1, 7] };
 
 function listLookbacks({ scenario, protocol }: Fleet, model: string): number[] {
+  // Such a model keeps profiles, and reads no window of readings.
+  if (hasPrior(model)) return takesInterval(model, protocol) ? [protocol.lookback] : [];
   const days = LOOKBACK_DAYS[isSolved(model) ? "solved" : "stepped"];
   const steps = scenario.lookbacks?.map((span) => countSteps(span, "lookbacks", protocol.interval)) ?? [
     protocol.lookback,
@@ -50,30 +54,42 @@ export function fits({ lookback, firmware }: Choice, fleet: Fleet, { ref, hardwa
   return energy === undefined || boundYearlyJoules({ ...device, firmware }, testSteps, hardware.profile) <= energy;
 }
 
+function listWays(fleet: Fleet, model: string): Adaptation[] {
+  const isPossible = hasSubset({ ...fleet, scenario: { ...fleet.scenario, model } });
+  return isPossible ? listAdaptations(model, requestedAdaptation(fleet)) : [];
+}
+
+function subsetOf({ firmware }: Choice): string | undefined {
+  return partsOf(firmware).adaptive?.adaptation.subset;
+}
+
 /**
  * Lists each model at each lookback: frozen, and in each way of adapting at each setting, on the first schedule that
- * fits. Each takes the guard of `baseline` if it has room.
+ * fits. Each takes the guard of `baseline` if it has room. A model with a prior is drawn toward that and needs no guard,
+ * and it is listed in its largest size that fits.
  */
 export function listChoices(baseline: Fleet, device: Device): Choice[] {
   const { scenario } = baseline;
   const fallback = fallbackOf(baseline);
   return scenario.models!.flatMap((model) =>
     listLookbacks(baseline, model).flatMap((lookback) => {
-      const ways = hasSubset({ ...baseline, scenario: { ...scenario, model } })
-        ? listAdaptations(model, requestedAdaptation(baseline))
-        : [];
-      const adapting = ways.flatMap((adaptation) =>
+      const adapting = listWays(baseline, model).flatMap((adaptation) =>
         tunerOf(model)
           .grid(adaptation.optimizer, scenario.rates)
           .map((setting) =>
             scenario.schedules!.map((schedule) => buildAdaptive({ model, adaptation, schedule }, setting)),
           ),
       );
-      return [[{ learner: "frozen" as const, model }], ...adapting].flatMap((inners) => {
+      const choices = [[{ learner: "frozen" as const, model }], ...adapting].flatMap((inners) => {
         const isGuard = inners[0].learner === "frozen" && !isOtherModel(fallback, model, lookback);
-        const forms = [...(isGuard ? [] : inners.map((inner) => withGuard(inner, fallback))), ...inners];
+        const forms = [
+          ...(isGuard || hasPrior(model) ? [] : inners.map((inner) => withGuard(inner, fallback))),
+          ...inners,
+        ];
         return forms.map((firmware) => ({ lookback, firmware })).find((choice) => fits(choice, baseline, device)) ?? [];
       });
+      const largest = choices.map(subsetOf).find(Boolean);
+      return choices.filter((choice) => !hasPrior(model) || (subsetOf(choice) ?? largest) === largest);
     }),
   );
 }
@@ -91,30 +107,30 @@ export function usualOrder(choices: Choice[], { scenario, protocol }: Fleet): Ch
     });
 }
 
-/** Lists the same choice without its guard, and on each other schedule. */
-export function listVariations({ lookback, firmware }: Choice, { scenario }: Fleet): Choice[] {
-  const { inner, adaptive, fallback } = partsOf(firmware);
+/** Lists the same choice without its guard, on each other schedule, and in each smaller size. */
+export function listVariations({ lookback, firmware }: Choice, fleet: Fleet): Choice[] {
+  const { scenario } = fleet;
+  const { inner, model, adaptive, fallback } = partsOf(firmware);
+  const sizes = adaptive && hasPrior(model) ? listWays(fleet, model) : [];
+  const smaller = sizes
+    .slice(sizes.findIndex(({ subset }) => subset === adaptive!.adaptation.subset) + 1)
+    .map((adaptation) => buildAdaptive({ ...adaptive!, adaptation }, settingOf(adaptive!)));
   const rescheduled = adaptive
     ? scenario
         .schedules!.filter((schedule) => formatSchedule(schedule) !== formatSchedule(adaptive.schedule))
         .map((schedule) => withGuard(buildAdaptive({ ...adaptive, schedule }, settingOf(adaptive)), fallback))
     : [];
-  return [...(fallback ? [inner] : []), ...rescheduled].map((varied) => ({ lookback, firmware: varied }));
+  return [...(fallback ? [inner] : []), ...rescheduled, ...smaller].map((varied) => ({ lookback, firmware: varied }));
 }
 
-/** A family is a model at a lookback. A device may take it only if a run with it would exclude none of its meters. */
-export type Family = { fleet: Fleet; isOpenTo(device: Device): boolean };
-
-/** Returns undefined if the family is open to no device. */
-export function admitFamily(baseline: Fleet, model: string, lookback: number): Family | undefined {
-  try {
-    const fleet = baseline.vary({ model, lookback: { steps: lookback } });
-    const meters = new Map(fleet.devices.map(({ ref }) => [ref.id, ref.history]));
-    return { fleet, isOpenTo: ({ ref }) => meters.get(ref.id) === ref.history };
-  } catch (error) {
-    if (error instanceof NobodyLeft) return undefined;
-    throw error;
-  }
+/** Gives what choices are compared by when their errors cannot be told apart: bytes of RAM and flash, and then a year's joules. */
+export function measureCosts({ lookback, firmware }: Choice, fleet: Fleet, { ref, hardware }: Device): number[] {
+  const device = { protocol: { ...fleet.protocol, lookback }, channels: ref.channels };
+  const { ramBytes, flashBytes } = sumFootprint(designUnder(device.protocol, firmware, ref.channels).needs);
+  return [
+    ramBytes + flashBytes,
+    boundYearlyJoules({ ...device, firmware }, 365 * stepsInDay(fleet.protocol), hardware.profile),
+  ];
 }
 
 /** A lookback that the user named must suit some model and some device. */

@@ -7,6 +7,7 @@ import { identityOf } from "../../../reports/tables/breakdowns.ts";
 import { firmwareColumns } from "../../pipeline/results/device-rows.ts";
 import type { Measured, StudyResults } from "../../pipeline/results/study-results.ts";
 import type { Choice } from "./choices.ts";
+import { hasPrior } from "./families.ts";
 import type { DeviceChoice, DeviceGroup } from "./search.ts";
 
 export const RECOMMENDED = "recommended";
@@ -16,10 +17,11 @@ export type Searched = Measured & { groups: DeviceGroup[]; deviceChoices: Device
 export function describe({ lookback, firmware }: Choice): string {
   const columns = firmwareColumns({ firmware, deployed: true });
   const { subset, optimizer, rate, discount, penalty, settings, schedule, guarded } = columns;
-  const how =
-    rate === null ? [`discount ${discount}`, `penalty ${penalty}`] : [`${subset} ${optimizer}`, `rate ${rate}`];
+  const { model } = partsOf(firmware);
+  const way = hasPrior(model) ? `${subset} size` : `${subset} ${optimizer}`;
+  const how = rate === null ? [`discount ${discount}`, `penalty ${penalty}`] : [way, `rate ${rate}`];
   return [
-    `${partsOf(firmware).model} at lookback ${lookback}`,
+    hasPrior(model) ? model : `${model} at lookback ${lookback}`,
     ...(schedule ? [...(settings ? [settings] : how), schedule] : ["frozen"]),
     ...(guarded ? ["guarded"] : []),
   ].join(", ");

@@ -2,18 +2,20 @@
 
 import { countOf, fewDigits, formatBytes, tenths } from "../../../common/format.ts";
 import { groupBy } from "../../../common/statistics.ts";
-import { isSolved, partsOf } from "../../../meter-agent/firmware.ts";
+import { isSolved, needsFleet, partsOf, startsFromWarmup } from "../../../meter-agent/firmware.ts";
 import { isOtherModel } from "../../../meter-agent/learners/guard.ts";
+import { models } from "../../../meter-agent/registry.ts";
 import { benefitByArm } from "../../../reports/charts/figure.ts";
 import { describeGain, versus } from "../../../reports/phrases.ts";
 import { accuracyOf } from "../../../reports/tables/breakdowns.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
-import { commission, fitDevice, operationsOf, runWarmups, warmUpFleet } from "../../pipeline/commission/commission.ts";
+import { commission, fitDevice, operationsOf, warmUpFleet } from "../../pipeline/commission/commission.ts";
 import { type Assignment, assignNaive } from "../../pipeline/deploy/assignments.ts";
 import {
   type Commissioned,
   deployFleet,
   hasSubset,
+  refuseLoneNetwork,
   refuseUnknownParts,
   refuseUnknownSubset,
 } from "../../pipeline/deploy/deploy.ts";
@@ -22,9 +24,11 @@ import { listLateFleets, USUAL_JOINING } from "../../pipeline/fleet/late-joiners
 import { armMaker, replayArms } from "../../pipeline/replay/replay-arms.ts";
 import type { LateCohort } from "../../pipeline/results/late-results.ts";
 import { StudyResults } from "../../pipeline/results/study-results.ts";
+import { takesInterval } from "../../scenario/resolve-protocol.ts";
 import { SettingError } from "../../scenario/setting-error.ts";
 import type { Study } from "../study.ts";
 import { type Choice, checkLookbacks, fits, listChoices, usualOrder } from "./choices.ts";
+import { Families, hasPrior } from "./families.ts";
 import { buildPlanRows, describe, finalistRows, planFigure, RECOMMENDED, type Searched } from "./plan.ts";
 import { type DeviceChoice, type DeviceGroup, Search } from "./search.ts";
 
@@ -32,27 +36,27 @@ const FROZEN = "recommended-frozen";
 const COMMON = "fleet-choice";
 
 function makeBaseline(fleet: Fleet): Fleet {
-  return fleet.vary({ model: "dlinear" });
+  return fleet.vary({ model: "dlinear", commission: "local" });
 }
 
 async function assign(
   device: Commissioned,
   choice: Choice | undefined,
-  { operations, peakBytes }: DeviceChoice,
+  { operations, peakBytes, traffic }: DeviceChoice,
   search: Search,
 ): Promise<Assignment> {
   const { baseline, run } = search;
   if (!choice) return assignNaive(device, baseline.protocol, false);
   const { firmware, lookback } = choice;
-  const { fleet } = search.family(choice)!;
+  const { fleet } = search.families.find(choice)!;
   const { model, adaptive, fallback } = partsOf(firmware);
   const warmup =
-    adaptive && isSolved(model)
+    adaptive && !startsFromWarmup(model)
       ? await fitDevice(device.ref, { protocol: fleet.protocol, settings: adaptive }, run)
-      : (await runWarmups(fleet, [device], run))[0];
+      : await search.families.warmUp(choice, device);
   const guard = isOtherModel(fallback, model, lookback) ? device.warmup : undefined;
-  // A row counts these warmups by itself, and the search has counted all but the fit of a solved model.
-  const counted = (isSolved(model) ? 0 : operationsOf(warmup)) + (guard ? operationsOf(guard) : 0);
+  // A row counts these warmups by itself, and the search has counted all but a fit that starts from nothing.
+  const counted = (startsFromWarmup(model) ? operationsOf(warmup) : 0) + (guard ? operationsOf(guard) : 0);
   const tuning = {
     from: "rehearsal" as const,
     grid: [],
@@ -61,7 +65,12 @@ async function assign(
     operations: operations - counted,
     peakBytes,
   };
-  return { device: { ...device, warmup, guard, tuning }, protocol: fleet.protocol, firmware, deployed: true };
+  return {
+    device: { ...device, warmup: { ...warmup, traffic: traffic ?? warmup.traffic }, guard, tuning },
+    protocol: fleet.protocol,
+    firmware,
+    deployed: true,
+  };
 }
 
 function freeze(assignment: Assignment): Assignment {
@@ -72,8 +81,10 @@ function freeze(assignment: Assignment): Assignment {
 /** Gives each device's firmware, from its history alone. `forecast` calls this with no test to follow. */
 export async function planFleet(fleet: Fleet, run: RunTasks): Promise<Assignment[]> {
   const baseline = makeBaseline(fleet);
-  const devices = await warmUpFleet(baseline, deployFleet(baseline.vary({ adapt: "auto", optimizer: "auto" })), run);
-  const search = new Search(baseline, run);
+  const deployed = deployFleet(baseline.vary({ adapt: "auto", optimizer: "auto" }));
+  // The baseline's model is warmed up only if some choice may take it as a guard.
+  const devices = fleet.scenario.models!.every(hasPrior) ? deployed : await warmUpFleet(baseline, deployed, run);
+  const search = new Search(baseline, new Families(fleet, run), run);
   const { deviceChoices } = await search.choose(devices);
   return Promise.all(deviceChoices.map((chosen, at) => assign(devices[at], chosen.picked, chosen, search)));
 }
@@ -89,14 +100,15 @@ function inheritChoice(device: Commissioned, groups: DeviceGroup[], search: Sear
     .flatMap((group) => group.finalists.toSorted((a, b) => (a.score ?? 0) - (b.score ?? 0)));
   const shortened = finalists.map(({ firmware }) => ({ firmware, lookback: baseline.protocol.lookback }));
   const picked = [...finalists, ...shortened, ...usualOrder(listChoices(baseline, device), baseline)].find(
-    (choice) => fits(choice, baseline, device) && search.family(choice)?.isOpenTo(device),
+    (choice) => fits(choice, baseline, device) && search.families.find(choice)?.isOpenTo(device),
   );
   return { picked, tried: false, validationError: null, operations: 0, peakBytes: 0 };
 }
 
-async function measureLate(cohort: Fleet, groups: DeviceGroup[], run: RunTasks): Promise<LateCohort> {
+async function measureLate(joining: Fleet, groups: DeviceGroup[], run: RunTasks): Promise<LateCohort> {
+  const cohort = makeBaseline(joining);
   const devices = await commission(cohort.vary({ adapt: "auto", optimizer: "auto" }), run);
-  const search = new Search(cohort, run);
+  const search = new Search(cohort, new Families(joining, run), run);
   const picked = await Promise.all(
     devices.map(async (device) => {
       const chosen = inheritChoice(device, groups, search);
@@ -118,7 +130,7 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Searched> {
   const baseline = makeBaseline(fleet);
   // `--adapt` and `--optimizer` narrow the search, and not the baseline.
   const devices = await commission(baseline.vary({ adapt: "auto", optimizer: "auto" }), run);
-  const search = new Search(baseline, run);
+  const search = new Search(baseline, new Families(fleet, run), run);
   const { groups, deviceChoices } = await search.choose(devices);
   const assignAll = (which: "picked" | "common"): Promise<Assignment[]> =>
     Promise.all(deviceChoices.map((chosen, at) => assign(devices[at], chosen[which], chosen, search)));
@@ -133,7 +145,9 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Searched> {
   ];
   const [replayed, ...late] = await Promise.all([
     replayArms(arms[0], arms, run, RECOMMENDED),
-    ...listLateFleets(baseline).map((cohort) => measureLate(cohort, groups, run)),
+    ...listLateFleets(baseline).map((cohort) =>
+      measureLate(cohort.vary({ commission: fleet.scenario.commission }), groups, run),
+    ),
   ]);
   return { devices, groups, deviceChoices, arms: replayed, late };
 }
@@ -172,12 +186,22 @@ function writeAnswer(studyResults: StudyResults<Searched>, energy: number | unde
 }
 
 export const recommendStudy: Study = {
-  fallbacks: ({ model, lookback = "auto", schedule, optimizer = "auto", preset }) => ({
-    ...(!preset && USUAL_JOINING),
-    models: model ?? (optimizer === "auto" ? ["dlinear", "ridge"] : "dlinear"),
-    schedules: schedule ?? ["every:1", "every:7", "drift:1.3"],
-    ...(lookback !== "auto" && { lookbacks: lookback }),
-  }),
+  fallbacks({ model, models: named, lookback = "auto", schedule, optimizer = "auto", commission, preset }) {
+    const solved = Object.keys(models).filter(
+      (name) => isSolved(name) && !(commission === "local" && needsFleet(name)),
+    );
+    const usual = model ?? (optimizer === "auto" ? ["dlinear", ...solved] : "dlinear");
+    const mayPool = String(named ?? usual)
+      .split(",")
+      .some((name) => models[name.trim()]?.measurePrior);
+    return {
+      ...(!preset && USUAL_JOINING),
+      models: usual,
+      schedules: schedule ?? ["every:1", "every:7", "drift:1.3"],
+      ...(lookback !== "auto" && { lookbacks: lookback }),
+      ...(mayPool && { commission: "fleet" }),
+    };
+  },
   variants: (fleet) => [makeBaseline(fleet)],
   check(fleet) {
     const { grid } = fleet.scenario.written;
@@ -185,7 +209,16 @@ export const recommendStudy: Study = {
     if (axis) throw new SettingError(["grid", axis], `cannot be used in recommend. List them under ${axis}s.`);
     const fleets = fleet.scenario.models!.map((model) => ({ ...fleet, scenario: { ...fleet.scenario, model } }));
     if (!fleets.some(hasSubset)) refuseUnknownSubset(fleets[0], "adapt");
+    if (fleet.scenario.commission === "fleet" && !fleet.scenario.models!.some(hasPrior))
+      throw new SettingError(
+        ["commission"],
+        "fleet gives seasonal its prior and its network, so it needs seasonal among --models.",
+      );
+    for (const varied of fleets) refuseLoneNetwork(varied);
     if (fleets.length === 1) refuseUnknownParts(fleets[0]);
+    // This refuses an interval that no model can take, and names the cause.
+    if (!fleets.some(({ scenario, protocol }) => takesInterval(scenario.model, protocol)))
+      fleet.vary({ model: fleets[0].scenario.model });
     checkLookbacks(makeBaseline(fleet));
   },
   async run(fleets, run) {

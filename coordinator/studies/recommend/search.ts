@@ -3,18 +3,20 @@
 
 import { randomStream } from "../../../common/random.ts";
 import { groupBy, sum } from "../../../common/statistics.ts";
-import { isSolved, partsOf } from "../../../meter-agent/firmware.ts";
+import { isSolved, partsOf, startsFromWarmup } from "../../../meter-agent/firmware.ts";
 import { isOtherModel } from "../../../meter-agent/learners/guard.ts";
 import { pooledScores } from "../../../simulator/commissioning/choose-setting.ts";
 import { chooseWithShrinkage } from "../../../simulator/commissioning/shrinkage.ts";
 import type { TrialResult } from "../../../simulator/commissioning/trial.ts";
+import { sumTraffic, type Traffic } from "../../../simulator/costs/traffic.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
 import type { TaskOf } from "../../execution/tasks/task.ts";
-import { operationsOf, runWarmups, snapshotOf } from "../../pipeline/commission/commission.ts";
+import { operationsOf, snapshotOf } from "../../pipeline/commission/commission.ts";
 import type { Commissioned, Warmup } from "../../pipeline/deploy/deploy.ts";
 import type { Device } from "../../pipeline/fleet/devices.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
-import { admitFamily, type Choice, type Family, fits, listChoices, listVariations, usualOrder } from "./choices.ts";
+import { type Choice, fits, listChoices, listVariations, measureCosts, usualOrder } from "./choices.ts";
+import { type Families, familyKey, hasPrior, modelOf } from "./families.ts";
 
 const PANEL_DEVICES = 24;
 const FINALISTS = 6;
@@ -35,17 +37,18 @@ export type DeviceChoice = Work & {
   /** This is false if no device of its kind had the windows to try a choice on. */
   tried: boolean;
   validationError: number | null;
+  /** These are the bytes of every prior and network that the device helped to make, chosen or not. */
+  traffic?: Traffic;
 };
 
 type Ranked = { choice: Choice; score: number };
 type Work = { operations: number; peakBytes: number };
 
-function modelOf({ firmware }: Choice): string {
-  return partsOf(firmware).model;
-}
-
-function familyKey(choice: Choice): string {
-  return `${modelOf(choice)} ${choice.lookback}`;
+/** A trial is too short to show all that adapting gains, or the rare failure that a guard is for. So neither is given up to save bytes. */
+function describeKind(choice: Choice): string {
+  const { model, adaptive, fallback } = partsOf(choice.firmware);
+  if (!adaptive) return "frozen";
+  return fallback || hasPrior(model) ? "protected" : "bare";
 }
 
 /** Returns the trials of `choices` as they are ranked. A solved model is fitted without the windows of its trial. */
@@ -60,26 +63,21 @@ function withHandicaps(trials: (TrialResult | undefined)[], choices: Choice[]): 
 export class Search {
   readonly baseline: Fleet;
   readonly run: RunTasks;
-  readonly #families = new Map<string, Family | undefined>();
+  readonly families: Families;
   /** This has each trial and warmup that a device has run. Work that is asked for twice counts once. */
   readonly #spent = new Map<Device, Map<object, Work>>();
 
-  /** The frozen model of `baseline` is every choice's guard. */
-  constructor(baseline: Fleet, run: RunTasks) {
+  /** The frozen model of `baseline` is the guard of every choice that has one. */
+  constructor(baseline: Fleet, families: Families, run: RunTasks) {
     this.baseline = baseline;
+    this.families = families;
     this.run = run;
-  }
-
-  family(choice: Choice): Family | undefined {
-    const key = familyKey(choice);
-    if (!this.#families.has(key)) this.#families.set(key, admitFamily(this.baseline, modelOf(choice), choice.lookback));
-    return this.#families.get(key);
   }
 
   /** `devices` have the baseline's warmups. */
   async choose(devices: Commissioned[]): Promise<{ groups: DeviceGroup[]; deviceChoices: DeviceChoice[] }> {
     const choicesFor = (device: Device): Choice[] =>
-      listChoices(this.baseline, device).filter((choice) => this.family(choice));
+      listChoices(this.baseline, device).filter((choice) => this.families.find(choice));
     const byHardware = groupBy(devices, ({ ref, hardware }) =>
       JSON.stringify([ref.channels, hardware.budget, hardware.profile]),
     );
@@ -107,7 +105,7 @@ export class Search {
   }
 
   #isOpen(choice: Choice, device: Device): boolean {
-    return this.family(choice)!.isOpenTo(device);
+    return this.families.find(choice)!.isOpenTo(device);
   }
 
   /** Ranks the choices from best to worst on a panel of the devices, or returns undefined if it has no errors to go by. */
@@ -157,15 +155,22 @@ export class Search {
     deviceChoices: Map<Device, DeviceChoice>,
   ): Promise<DeviceGroup> {
     const trials = await Promise.all(devices.map((device) => this.#try(device, finalists)));
-    const kinds = finalists.map((choice) => `${modelOf(choice)} ${choice.firmware.learner === "guard"}`);
+    const traits = finalists.map((choice) => ({
+      kind: describeKind(choice),
+      costs: measureCosts(choice, this.baseline, devices[0]),
+    }));
     const { scores, trust, common, each } = chooseWithShrinkage(
       trials.map((ofDevice) => withHandicaps(ofDevice, finalists)),
-      kinds,
+      traits,
     );
     for (const [at, device] of devices.entries()) {
-      const work = [...this.#spent.get(device)!.values()];
+      const spent = this.#spent.get(device)!;
+      const shared = await this.families.listShared(device);
+      for (const warmup of shared) spent.set(warmup, { ...warmup, operations: operationsOf(warmup) });
+      const work = [...spent.values()];
       deviceChoices.set(device, {
         tried,
+        traffic: shared.length > 0 ? sumTraffic(shared.map(({ traffic }) => traffic)) : undefined,
         picked: finalists[each[at]],
         common: finalists[common[at]],
         validationError: trials[at][each[at]]?.error ?? null,
@@ -185,11 +190,9 @@ export class Search {
     this.#spent.set(device, spent);
     const open = choices.filter((choice) => this.#isOpen(choice, device));
     const warmups = new Map<string, Warmup>();
-    const stepped = groupBy(open, familyKey).filter(([first]) => !isSolved(modelOf(first)));
+    const warming = groupBy(open, familyKey).filter(([first]) => startsFromWarmup(modelOf(first)));
     await Promise.all(
-      stepped.map(async ([first]) =>
-        warmups.set(familyKey(first), (await runWarmups(this.family(first)!.fleet, [device], this.run))[0]),
-      ),
+      warming.map(async ([first]) => warmups.set(familyKey(first), await this.families.warmUp(first, device))),
     );
     for (const warmup of [device.warmup ?? [], ...warmups.values()].flat())
       spent.set(warmup, { ...warmup, operations: operationsOf(warmup) });
@@ -200,7 +203,7 @@ export class Search {
       return {
         kind: "trial",
         device: device.ref,
-        spec: { protocol: this.family(choice)!.fleet.protocol, firmware },
+        spec: { protocol: this.families.find(choice)!.fleet.protocol, firmware },
         snapshot: warmup ? snapshotOf(warmup) : null,
         guard: isOtherModel(partsOf(firmware).fallback, modelOf(choice), lookback)
           ? snapshotOf(device.warmup!)

@@ -13,7 +13,7 @@ const errorsOf = ({ rows }, name) => rows.filter(({ arm }) => arm === name).map(
 describe("recommend", () => {
   let usual;
   beforeAll(async () => {
-    usual = await run("recommend");
+    usual = await run("recommend", { commission: "local" });
   });
 
   test("finds the week in meters that have one, and separates the model's gain from adapting's", () => {
@@ -25,7 +25,7 @@ describe("recommend", () => {
       "recommended",
     ]);
     expect(usual.table("plan").map(({ meter }) => meter)).toEqual(Object.keys(METERS));
-    for (const { meter, lookback } of usual.table("plan")) expect(lookback, meter).toBeGreaterThanOrEqual(120);
+    for (const { meter, model } of usual.table("plan")) expect(model, meter).toBe("seasonal");
     expect(armOf(usual, "recommended").benefit.median).toBeGreaterThan(armOf(usual, "tuned").benefit.median + 5);
     expect(armOf(usual, "recommended-frozen").updates).toBe(0);
     expect(armOf(usual, "recommended").commissioningEnergyJoules).toBeGreaterThan(
@@ -90,7 +90,7 @@ describe("recommend", () => {
 
   test("gives a meter with a short history only a lookback that it can train", async () => {
     const files = [write(csvOf({ ...METERS, Cow_x_D: meter("d", 5000).fill(_, 0, 2500 - 300) }))];
-    const plan = (await run("recommend", { files })).table("plan");
+    const plan = (await run("recommend", { files, models: "dlinear,ridge" })).table("plan");
     expect(plan).toHaveLength(4);
     for (const { meter, lookback } of plan.slice(0, 3)) expect(lookback, meter).toBeGreaterThan(116);
     expect(plan[3].lookback).toBeLessThanOrEqual(116);
