@@ -68,12 +68,13 @@ const layerNorm: Operation<"layerNorm"> = ({ width, epsilon }, constant) => {
 
 const attention: Operation<"attention"> = ({ tokens, width, heads }) => {
   const size = width / heads;
+  const swapped = (x: tf.Tensor, outer: number, inner: number): tf.Tensor =>
+    tf.transpose(tf.reshape(x, [-1, outer, inner, size]), [0, 2, 1, 3]);
   return ([qkv]) => {
-    const byHead = tf.transpose(tf.reshape(qkv, [-1, tokens, 3 * heads, size]), [2, 0, 1, 3]);
-    const [q, k, v] = tf.split(tf.reshape(byHead, [-1, tokens, size]), 3); // each [heads · lanes · rows, tokens, size]
+    // Each of the three is [lanes · rows · heads, tokens, size].
+    const [q, k, v] = tf.split(qkv, 3, 2).map((part) => tf.reshape(swapped(part, tokens, heads), [-1, tokens, size]));
     const weights = tf.softmax(tf.mul(tf.matMul(q, k, false, true), 1 / Math.sqrt(size)));
-    const heard = tf.transpose(tf.reshape(tf.matMul(weights, v), [heads, -1, tokens, size]), [1, 2, 0, 3]);
-    return tf.reshape(heard, [qkv.shape[0], -1, width]);
+    return tf.reshape(swapped(tf.matMul(weights, v), heads, tokens), [qkv.shape[0], -1, width]);
   };
 };
 
