@@ -25,13 +25,24 @@ function stacking(backendOf) {
 
   test("a batch too large for the memory goes in parts, with the same gradient", async () => {
     const sample = example("dlinear", { lookback: 40, horizon: 5, channels: 3 }, 32);
-    const small = tfjsEngine({ ...backendOf(), memoryBytes: 160_000 });
-    const profiled = async (engine) => {
-      const { result, kernels } = await tf.profile(() => gradientOf(engine, sample, sample));
-      return { result, products: kernels.filter(({ name }) => name === "BatchMatMul").length };
+    const counted = async (memoryBytes) => {
+      let runs = 0;
+      function repeatable(work) {
+        const { run, forget } = backendOf().repeatable(work);
+        return {
+          forget,
+          run(given) {
+            if (given.positions) runs++;
+            return run(given);
+          },
+        };
+      }
+      const result = await gradientOf(tfjsEngine({ ...backendOf(), memoryBytes, repeatable }), sample, sample);
+      return { result, runs };
     };
-    const [parts, whole] = [await profiled(small), await profiled(tfjsEngine(backendOf()))];
-    expect(parts.products).toBeGreaterThan(3 * whole.products);
+    const [parts, whole] = [await counted(160_000), await counted(1e9)];
+    expect(whole.runs).toBe(1);
+    expect(parts.runs).toBeGreaterThan(3);
     expect(distance(parts.result, whole.result)).toBeLessThan(1e-5);
   });
 

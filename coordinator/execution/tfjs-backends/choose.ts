@@ -7,7 +7,7 @@ import type { Loaded } from "./loaded.ts";
 const BACKENDS: Record<BackendName, { packages: string; load(): Promise<Loaded> }> = {
   webgpu: {
     packages: "@tensorflow/tfjs-core @tensorflow/tfjs-backend-webgpu webgpu",
-    load: async () => (await import("./webgpu.ts")).loadWebGpu(),
+    load: async () => (await import("./webgpu/load.ts")).loadWebGpu(),
   },
   tensorflow: {
     packages: "@tensorflow/tfjs-node-gpu",

@@ -2,7 +2,8 @@
 import { execFile } from "node:child_process";
 import { freemem } from "node:os";
 import { promisify } from "node:util";
-import type { Backend } from "../../../meter-agent/targets/tfjs/backend.ts";
+import { tidy } from "@tensorflow/tfjs-core";
+import type { Backend, Repeatable, Work } from "../../../meter-agent/targets/tfjs/backend.ts";
 
 /** This back end is registered with TensorFlow.js. `memoryBytes` is what is free, before any margin. */
 export type Loaded = Backend & { device: string; gpu: boolean };
@@ -14,6 +15,7 @@ const LARGEST_TENSOR_BYTES = 0x7fff_ffff;
 export const PLAIN = {
   largestTensorBytes: LARGEST_TENSOR_BYTES,
   mostWorkGroups: Infinity,
+  repeatable: (work: Work): Repeatable => ({ run: (given) => tidy(() => work(given)), forget() {} }),
   pace: async () => {},
   check: async () => {},
   trim() {},

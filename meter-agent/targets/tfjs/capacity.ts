@@ -8,7 +8,7 @@ import { MOST_READINGS } from "./readings.ts";
  * each value and for each parameter; a test holds them against its own profile.
  */
 const COPIES_OF_A_VALUE = 10;
-const COPIES_OF_A_PARAMETER = 24;
+const COPIES_OF_A_PARAMETER = 26;
 
 /** Counts the floats of the tensors that one row makes at a node. */
 function floatsAt(node: Value): number[] {

@@ -5,7 +5,9 @@ import { isTensorwise, type Optimizer, stateOf } from "../../device/optimizers.t
 import { type Graph, inOrder, type Tensor, type Value, type Weights } from "../../models/graph.ts";
 import type { Named } from "../../program/arithmetic.ts";
 import { type Arithmetic, BY_ELEMENT, extentIn, type Matrix, matrixOf, sizeIn } from "../../program/arithmetic.ts";
+import type { Backend, Repeatable, Tensors } from "./backend.ts";
 import { type Forward, OPERATIONS, type Operation } from "./operations.ts";
+import type { StackedReadings } from "./readings.ts";
 
 /** A mean is given [lanes, rows, columns]. */
 const MATH: Arithmetic<tf.Tensor> = {
@@ -40,6 +42,9 @@ function upload(lanes: Weights[], tensors: Tensor[]): tf.Tensor {
   return tf.tensor(values, [lanes.length, countFloats(tensors)]);
 }
 
+/** This names the column of an update that says which lanes move, when some do not. No optimizer has such a name. */
+const MOVES = "lanes that move";
+
 export class StackedNetwork {
   readonly #graph: Graph;
   readonly #trained: Tensor[];
@@ -48,13 +53,21 @@ export class StackedNetwork {
   readonly #matrices: Matrix[] | undefined;
   readonly #forwards = new Map<Value, Forward>();
   readonly #constants: tf.Tensor[] = [];
+  readonly #work: Record<"forecast" | "gradient" | "update", Repeatable>;
   /** These are each lane's first weights, which its frozen tensors still have. */
   #starts: Weights[];
-  #frozen: Named<tf.Tensor>;
+  #frozen: Tensors;
   /** This holds `weight` and the optimizer's state, each as one tensor so that an update is a few large operations. */
-  #changing: Named<tf.Tensor>;
+  #changing: Tensors;
 
-  constructor(graph: Graph, trained: Tensor[], optimizer: Optimizer, starts: Weights[]) {
+  constructor(
+    graph: Graph,
+    trained: Tensor[],
+    optimizer: Optimizer,
+    starts: Weights[],
+    readings: StackedReadings,
+    { repeatable }: Backend,
+  ) {
     this.#graph = graph;
     this.#trained = trained;
     this.#optimizer = optimizer;
@@ -79,52 +92,53 @@ export class StackedNetwork {
       });
       this.#forwards.set(node, forward);
     }
+    this.#work = {
+      forecast: repeatable(({ positions, weight }) => ({
+        forecast: this.#forward(readings.inputs(positions), weight),
+      })),
+      gradient: repeatable(({ positions, shares, weight }) => {
+        const input = readings.inputs(positions);
+        const { target, real } = readings.targets(positions);
+        const losses = (at: tf.Tensor): tf.Tensor => squaredError.value(MATH, tf.sub(this.#forward(input, at), target));
+        return { gradient: tf.grad(losses)(weight, tf.mul(real, shares)) };
+      }),
+      update: repeatable(({ [MOVES]: moves, ...now }) => {
+        const next = this.#next(now);
+        return mapValues(this.#changing, ({ shape }, name) =>
+          moves ? tf.where(tf.broadcastTo(moves, shape), next[name], now[name]) : tf.clone(next[name]),
+        );
+      }),
+    };
   }
 
-  /** [lanes, rows, lookback] → [lanes, rows, horizon]. Call it within `tf.tidy`, like `gradient`. */
-  forecast(input: tf.Tensor, weight = this.#changing.weight): tf.Tensor {
-    const parts = tf.split(
-      weight,
-      this.#trained.map(({ size }) => size),
-      1,
-    );
-    const tensorOf = (tensor: Tensor): tf.Tensor => this.#frozen[tensor.name] ?? parts[this.#trained.indexOf(tensor)];
-    const values = new Map<Value, tf.Tensor>();
-    for (const [node, forward] of this.#forwards) {
-      const inputs = node.inputs.map((source) => (source.op === "input" ? input : values.get(source)!));
-      values.set(node, forward(inputs, node.tensors.map(tensorOf)));
-    }
-    return values.get(this.#graph.output)!;
+  /** `positions` are [lanes, rows, 1, 1], and the result [lanes, rows, horizon]. */
+  forecast(positions: tf.Tensor): tf.Tensor {
+    return this.#work.forecast.run({ positions, weight: this.#changing.weight }).forecast;
   }
 
-  /** Differentiates the sum of the losses, weighted by `shares`. Lanes share no weight, so each has its gradient. */
-  gradient(input: tf.Tensor, target: tf.Tensor, shares: tf.Tensor): tf.Tensor {
-    const losses = (weight: tf.Tensor): tf.Tensor =>
-      squaredError.value(MATH, tf.sub(this.forecast(input, weight), target));
-    return tf.grad(losses)(this.#changing.weight, shares);
+  /** Differentiates the sum of the rows' losses, weighted by `shares`. Lanes share no weight, so each has its gradient. */
+  gradient(positions: tf.Tensor, shares: tf.Tensor): tf.Tensor {
+    return this.#work.gradient.run({ positions, shares, weight: this.#changing.weight }).gradient;
   }
 
   /** `coefficients` are each lane's for this step, or undefined for a lane that sits it out. */
   update(gradient: tf.Tensor, coefficients: (Named<number> | undefined)[]): void {
     const column = (values: number[], type: "float32" | "bool"): tf.Tensor =>
-      tf.tensor(values, [values.length, 1], type);
+      tf.tensor(tf.util.toTypedArray(values, type), [values.length, 1], type);
     const now = this.#changing;
     this.#changing = tf.tidy(() => {
-      const names = Object.keys(coefficients.find(Boolean)!);
-      const columns = names.map((name) => [
-        name,
+      const columns = mapValues(coefficients.find(Boolean)!, (_, name) =>
         column(
           coefficients.map((ofLane) => ofLane?.[name] ?? 1),
           "float32",
         ),
-      ]);
-      const next = this.#next({ ...now, gradient }, Object.fromEntries(columns));
-      if (coefficients.every(Boolean)) return mapValues(now, (_, name) => tf.clone(next[name]));
-      const moves = column(
-        coefficients.map((ofLane) => (ofLane ? 1 : 0)),
-        "bool",
       );
-      return mapValues(now, (old, name) => tf.where(tf.broadcastTo(moves, old.shape), next[name], old));
+      if (!coefficients.every(Boolean))
+        columns[MOVES] = column(
+          coefficients.map((ofLane) => (ofLane ? 1 : 0)),
+          "bool",
+        );
+      return this.#work.update.run({ ...now, gradient, ...columns });
     });
     tf.dispose(now);
   }
@@ -144,6 +158,7 @@ export class StackedNetwork {
 
   /** `lanes` are the indices of those that stay, and there is at least one. */
   keep(lanes: number[]): void {
+    this.#forget();
     const before = [this.#frozen, this.#changing];
     const kept = (tensor: tf.Tensor): tf.Tensor => tf.gather(tensor, lanes);
     [this.#frozen, this.#changing] = tf.tidy(() => before.map((tensors) => mapValues(tensors, kept)));
@@ -152,32 +167,51 @@ export class StackedNetwork {
   }
 
   dispose(): void {
+    this.#forget();
     tf.dispose([this.#frozen, this.#changing, this.#constants]);
   }
 
-  /** Runs the optimizer's formula on tensors of [lanes, trained values] and coefficients of [lanes, 1]. */
-  #next(now: Named<tf.Tensor>, coefficients: Named<tf.Tensor>): Named<tf.Tensor> {
+  #forget(): void {
+    for (const work of Object.values(this.#work)) work.forget();
+  }
+
+  /** [lanes, rows, lookback] → [lanes, rows, horizon]. */
+  #forward(input: tf.Tensor, weight: tf.Tensor): tf.Tensor {
+    const parts = tf.split(
+      weight,
+      this.#trained.map(({ size }) => size),
+      1,
+    );
+    const tensorOf = (tensor: Tensor): tf.Tensor => this.#frozen[tensor.name] ?? parts[this.#trained.indexOf(tensor)];
+    const values = new Map<Value, tf.Tensor>();
+    for (const [node, forward] of this.#forwards) {
+      const inputs = node.inputs.map((source) => (source.op === "input" ? input : values.get(source)!));
+      values.set(node, forward(inputs, node.tensors.map(tensorOf)));
+    }
+    return values.get(this.#graph.output)!;
+  }
+
+  /** Runs the optimizer's formula. Its tensors are [lanes, trained values], and its coefficients [lanes, 1]. */
+  #next(now: Tensors): Tensors {
     const matrices = this.#matrices;
-    if (!matrices) return this.#optimizer.update(MATH, { ...now, ...coefficients });
+    if (!matrices) return this.#optimizer.update(MATH, now);
     const lanes = this.#starts.length;
     const extents = stateOf(this.#optimizer);
     const shapeOf = (name: string, at: number): [number, number, number] => {
       const { rows, columns } = extentIn(matrices[at], extents[name] ?? BY_ELEMENT);
       return [lanes, rows, columns];
     };
-    const parts = mapValues(now, (whole, name) =>
-      tf.split(
-        whole,
-        matrices.map((matrix) => sizeIn(matrix, extents[name] ?? BY_ELEMENT)),
-        1,
-      ),
-    );
-    const shared = mapValues(coefficients, (column) => tf.reshape(column, [lanes, 1, 1]));
+    const pieces = mapValues(now, (whole, name) => {
+      const isCoefficient = name !== "gradient" && !(name in this.#changing);
+      if (isCoefficient) return matrices.map(() => tf.reshape(whole, [lanes, 1, 1]));
+      const sizes = matrices.map((matrix) => sizeIn(matrix, extents[name] ?? BY_ELEMENT));
+      return tf.split(whole, sizes, 1).map((piece, at) => tf.reshape(piece, shapeOf(name, at)));
+    });
     const results = matrices.map((_, at) =>
-      this.#optimizer.update(MATH, {
-        ...mapValues(parts, (pieces, name) => tf.reshape(pieces[at], shapeOf(name, at))),
-        ...shared,
-      }),
+      this.#optimizer.update(
+        MATH,
+        mapValues(pieces, (all) => all[at]),
+      ),
     );
     return mapValues(this.#changing, (_, name) =>
       tf.concat(

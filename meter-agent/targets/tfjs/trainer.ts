@@ -53,6 +53,8 @@ class StackTrainer implements Trainer {
       trained,
       this.#optimizer,
       lanes.map(({ weights }) => weights),
+      this.#readings,
+      backend,
     );
   }
 
@@ -67,7 +69,7 @@ class StackTrainer implements Trainer {
     const { horizon, lead = 0 } = this.#shape;
     const sums = origins.map(() => ({ squared: 0, count: 0 }));
     for (const part of this.#partsOf(origins)) {
-      const forecast = tf.tidy(() => this.#network.forecast(this.#readings.inputs(this.#positionsOf(part))));
+      const forecast = tf.tidy(() => this.#network.forecast(this.#positionsOf(part)));
       const values = await forecast.data<"float32">().finally(() => forecast.dispose());
       this.#eachRow(part, (lane, position, row) =>
         addErrors(sums[lane], this.#lanes[lane].series, position + lead, values, row * horizon, horizon),
@@ -115,10 +117,10 @@ class StackTrainer implements Trainer {
       });
       const earlier = gradient;
       gradient = tf.tidy(() => {
-        const positions = this.#positionsOf(part);
-        const { target, real } = this.#readings.targets(positions);
-        const counted = tf.mul(real, tf.tensor(shares, [origins.length, part.rows, 1]));
-        const partGradient = this.#network.gradient(this.#readings.inputs(positions), target, counted);
+        const partGradient = this.#network.gradient(
+          this.#positionsOf(part),
+          tf.tensor(shares, [origins.length, part.rows, 1]),
+        );
         return earlier ? tf.add(earlier, partGradient) : partGradient;
       });
       earlier?.dispose();

@@ -1,41 +1,11 @@
 import * as tf from "@tensorflow/tfjs-core";
-import { hostMemoryBytes, importOptional, type Loaded, nvidiaGpu, PLAIN } from "./loaded.ts";
-
-/** These are the parts of tfjs-backend-webgpu's back end that are used here. */
-type WebGpuBackend = {
-  device: GPUDevice;
-  bufferManager: { freeBuffers: Map<string, GPUBuffer[]> };
-  endComputePassEncoder(): void;
-  ensureCommandEncoderReady(): void;
-  submitQueue(): void;
-};
+import { hostMemoryBytes, importOptional, type Loaded, nvidiaGpu, PLAIN } from "../loaded.ts";
+import { registerFormulas } from "./formulas.ts";
+import { submit, type WebGpuBackend } from "./internals.ts";
+import { recordOnce } from "./recording.ts";
 
 /** This selects the tiled product. Left to choose, the library sums in an order that depends on the stack's size. */
 const PACKED_PRODUCT = 3;
-
-/**
- * The library's softmax takes a work group for each row. Past the limit it starts spare ones that write beyond its
- * output, and WebGPU lets such a write land anywhere in the buffer. So it is given the rows in parts.
- */
-function divideSoftmax(mostRows: number): void {
-  const stock = tf.getKernel(tf.Softmax, "webgpu");
-  tf.unregisterKernel(tf.Softmax, "webgpu");
-  tf.registerKernel({
-    ...stock,
-    kernelFunc(call) {
-      const logits = call.inputs.logits as tf.Tensor;
-      const rows = logits.size / logits.shape.at(-1)!;
-      if (rows <= mostRows) return stock.kernelFunc(call);
-      const sizes = Array.from({ length: Math.ceil(rows / mostRows) }, (_, part) =>
-        Math.min(mostRows, rows - part * mostRows),
-      );
-      return tf.tidy(() => {
-        const parts = tf.split(tf.reshape(logits, [rows, -1]), sizes);
-        return tf.reshape(tf.concat(parts.map((part) => tf.softmax(part))), logits.shape);
-      });
-    },
-  });
-}
 
 export async function loadWebGpu(): Promise<Loaded> {
   const { create, globals } = await importOptional("webgpu");
@@ -45,7 +15,13 @@ export async function loadWebGpu(): Promise<Loaded> {
   const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" });
   if (!adapter) throw new Error("WebGPU found no adapter. It needs a Vulkan, Metal or Direct3D 12 driver");
   await importOptional("@tensorflow/tfjs-backend-webgpu");
-  tf.env().setFlags({ ...tf.env().getFlags(), WEBGPU_CPU_FORWARD: false, WEBGPU_MATMUL_PROGRAM_TYPE: PACKED_PRODUCT });
+  tf.env().setFlags({
+    ...tf.env().getFlags(),
+    WEBGPU_CPU_FORWARD: false,
+    // The profiler would otherwise read each kernel's output, which a trace does not have.
+    CHECK_COMPUTATION_FOR_ERRORS: false,
+    WEBGPU_MATMUL_PROGRAM_TYPE: PACKED_PRODUCT,
+  });
   if (!(await tf.setBackend("webgpu"))) throw new Error("WebGPU gave no device");
   const backend = tf.backend() as unknown as WebGpuBackend;
   const { device } = backend;
@@ -57,10 +33,8 @@ export async function loadWebGpu(): Promise<Loaded> {
   device.lost.then(({ message }) => {
     failure ??= message;
   });
-  function submit(): Promise<unknown> {
-    backend.ensureCommandEncoderReady();
-    backend.endComputePassEncoder();
-    backend.submitQueue();
+  function finish(): Promise<unknown> {
+    submit(backend);
     return device.queue.onSubmittedWorkDone();
   }
   let previous: Promise<unknown> = Promise.resolve();
@@ -69,7 +43,7 @@ export async function loadWebGpu(): Promise<Loaded> {
   const gpu = !info.isFallbackAdapter;
   const nvidia = info.vendor === "nvidia" ? await nvidiaGpu() : undefined;
   const { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupsPerDimension } = device.limits;
-  divideSoftmax(maxComputeWorkgroupsPerDimension);
+  registerFormulas();
   return {
     gpu,
     device: info.device || info.description,
@@ -77,19 +51,20 @@ export async function loadWebGpu(): Promise<Loaded> {
     memoryBytes: gpu ? (nvidia?.freeBytes ?? Math.min(maxBufferSize, 4 * hostMemoryBytes())) : hostMemoryBytes(),
     largestTensorBytes: Math.min(maxBufferSize, maxStorageBufferBindingSize, PLAIN.largestTensorBytes),
     mostWorkGroups: maxComputeWorkgroupsPerDimension,
+    repeatable: (work) => recordOnce(backend, work),
     // The host prepares one step while the GPU takes the one before.
     async pace() {
       const awaited = previous;
-      previous = submit();
+      previous = finish();
       await awaited;
     },
     async check() {
-      await submit();
+      await finish();
       if (failure !== undefined)
         throw new Error(`The GPU failed: ${failure}\nIf it ran out of memory, lower --engine-memory.`);
     },
     trim() {
-      submit();
+      submit(backend);
       for (const buffers of backend.bufferManager.freeBuffers.values())
         for (const buffer of buffers.splice(0)) buffer.destroy();
     },
