@@ -5,6 +5,7 @@ import type { Optimizer } from "../../device/optimizers.ts";
 import { addErrors } from "../../device/series.ts";
 import { tensorsIn, traceModel, type Weights } from "../../models/graph.ts";
 import type { Shape } from "../../models/model.ts";
+import type { Named } from "../../program/arithmetic.ts";
 import { models, optimizers } from "../../registry.ts";
 import {
   type Engine,
@@ -27,7 +28,7 @@ class StackTrainer implements Trainer {
   readonly #originsAtOnce: number;
   readonly #readings: StackedReadings;
   readonly #network: StackedNetwork;
-  #lanes: { series: TrainingSeries; rate: number; steps: number }[];
+  #lanes: { series: TrainingSeries; start: number; rate: number; steps: number }[];
 
   constructor({ model, shape, adaptation, batch }: Training, lanes: Lane[], backend: Backend) {
     const graph = traceModel(models[model], shape);
@@ -42,11 +43,11 @@ class StackTrainer implements Trainer {
     this.#shape = shape;
     this.#batch = batch;
     this.#optimizer = optimizers[adaptation.optimizer];
-    this.#lanes = lanes.map(({ series, rate }) => ({ series, rate, steps: 0 }));
     this.#readings = new StackedReadings(
       lanes.map(({ series }) => series),
       shape,
     );
+    this.#lanes = lanes.map(({ series, rate }) => ({ series, start: this.#readings.startOf(series), rate, steps: 0 }));
     const trained = tensorsIn(graph, models[model].subsets[adaptation.subset]);
     this.#network = new StackedNetwork(
       graph,
@@ -59,8 +60,9 @@ class StackTrainer implements Trainer {
   }
 
   async train(origins: Int32Array[]): Promise<void> {
-    for (let first = 0; origins.some(({ length }) => length > first); first += this.#batch) {
-      this.#step(origins.map((ofLane) => ofLane.subarray(first, first + this.#batch)));
+    const most = mostOf(origins);
+    for (let first = 0; first < most; first += this.#batch) {
+      this.#step([...this.#partsOf(origins, first, Math.min(most, first + this.#batch))]);
       await this.#backend.pace();
     }
   }
@@ -68,12 +70,13 @@ class StackTrainer implements Trainer {
   async score(origins: Int32Array[]): Promise<Sums[]> {
     const { horizon, lead = 0 } = this.#shape;
     const sums = origins.map(() => ({ squared: 0, count: 0 }));
-    for (const part of this.#partsOf(origins)) {
-      const forecast = tf.tidy(() => this.#network.forecast(this.#positionsOf(part)));
+    for (const { rows, filled, positions } of this.#partsOf(origins, 0, mostOf(origins))) {
+      const forecast = tf.tidy(() => this.#network.forecast(this.#byRow(positions, 1, 1)));
       const values = await forecast.data<"float32">().finally(() => forecast.dispose());
-      this.#eachRow(part, (lane, position, row) =>
-        addErrors(sums[lane], this.#lanes[lane].series, position + lead, values, row * horizon, horizon),
-      );
+      for (const [lane, { series, start }] of this.#lanes.entries()) {
+        for (let row = lane * rows; row < filled[lane]; row++)
+          addErrors(sums[lane], series, positions[row] - start + lead, values, row * horizon, horizon);
+      }
     }
     await this.#backend.check();
     return sums;
@@ -99,78 +102,87 @@ class StackTrainer implements Trainer {
     this.#backend.trim();
   }
 
-  #step(origins: Int32Array[]): void {
-    const parts = this.#partsOf(origins);
-    const targets = origins.map(() => 0);
-    for (const part of parts) {
-      this.#eachRow(part, (lane, position) => {
-        targets[lane] += this.#lanes[lane].series.trained[position];
-      });
-    }
+  #step(parts: Part[]): void {
+    const { targets, shares } = this.#weighRows(parts);
     if (!targets.some(Boolean)) return;
 
     let gradient: tf.Tensor | undefined;
-    for (const part of parts) {
-      const shares = new Float32Array(origins.length * part.rows);
-      this.#eachRow(part, (lane, position, row) => {
-        if (this.#lanes[lane].series.trained[position] > 0) shares[row] = 1 / targets[lane];
-      });
+    for (const [at, { positions }] of parts.entries()) {
       const earlier = gradient;
       gradient = tf.tidy(() => {
-        const partGradient = this.#network.gradient(
-          this.#positionsOf(part),
-          tf.tensor(shares, [origins.length, part.rows, 1]),
-        );
+        const partGradient = this.#network.gradient(this.#byRow(positions, 1, 1), this.#byRow(shares[at], 1));
         return earlier ? tf.add(earlier, partGradient) : partGradient;
       });
       earlier?.dispose();
     }
-    const coefficients = this.#lanes.map((lane, index) =>
-      targets[index] > 0 ? this.#optimizer.coefficients(lane.rate, ++lane.steps) : undefined,
-    );
-    this.#network.update(gradient!, coefficients);
+    this.#network.update(gradient!, this.#advance(targets));
     gradient!.dispose();
   }
 
-  #partsOf(origins: Int32Array[]): Part[] {
-    const most = origins.reduce((longest, { length }) => Math.max(longest, length), 0);
-    const parts: Part[] = [];
-    for (let first = 0; first < most; first += this.#originsAtOnce) {
-      const count = Math.min(this.#originsAtOnce, most - first);
-      parts.push({
-        origins: origins.map((ofLane) => ofLane.subarray(first, first + count)),
-        rows: count * this.#shape.channels,
-      });
-    }
-    return parts;
-  }
-
-  /** `position` is in the lane's own series, and `row` counts through all the lanes. */
-  #eachRow({ origins, rows }: Part, visit: (lane: number, position: number, row: number) => void): void {
-    for (const [lane, { series }] of this.#lanes.entries()) {
-      let row = lane * rows;
-      for (const origin of origins[lane]) {
-        for (let position = origin; position < series.real.length; position += series.length)
-          visit(lane, position, row++);
+  /** Counts each lane's targets in a step. A row that has any is given the share of one target in its lane's loss. */
+  #weighRows(parts: Part[]): { targets: number[]; shares: Float32Array[] } {
+    const shares = parts.map(({ positions }) => new Float32Array(positions.length));
+    const targets = this.#lanes.map(({ series: { trained }, start }, lane) => {
+      let count = 0;
+      for (const { rows, filled, positions } of parts)
+        for (let row = lane * rows; row < filled[lane]; row++) count += trained[positions[row] - start];
+      for (const [at, { rows, filled, positions }] of parts.entries()) {
+        for (let row = lane * rows; row < filled[lane]; row++)
+          if (trained[positions[row] - start] > 0) shares[at][row] = 1 / count;
       }
+      return count;
+    });
+    return { targets, shares };
+  }
+
+  /** Counts a step for each lane that has targets, and returns its coefficients. Lanes in step have the same ones. */
+  #advance(targets: number[]): (Named<number> | undefined)[] {
+    let last: { rate: number; steps: number; coefficients: Named<number> } | undefined;
+    return this.#lanes.map((lane, index) => {
+      if (targets[index] === 0) return undefined;
+      const [rate, steps] = [lane.rate, ++lane.steps];
+      if (last?.rate !== rate || last.steps !== steps)
+        last = { rate, steps, coefficients: this.#optimizer.coefficients(rate, steps) };
+      return last.coefficients;
+    });
+  }
+
+  /** Lays out each lane's origins from index `from` up to `to`. */
+  *#partsOf(origins: Int32Array[], from: number, to: number): Generator<Part> {
+    const { channels, lookback } = this.#shape;
+    for (let first = from; first < to; first += this.#originsAtOnce) {
+      const count = Math.min(this.#originsAtOnce, to - first);
+      const rows = count * channels;
+      const positions = new Int32Array(origins.length * rows);
+      const filled = this.#lanes.map(({ series, start }, lane) => {
+        const ofLane = origins[lane];
+        let row = lane * rows;
+        for (let at = first; at < Math.min(first + count, ofLane.length); at++)
+          for (let channel = 0; channel < channels; channel++)
+            positions[row++] = start + channel * series.length + ofLane[at];
+        // A lane with fewer origins than the rest is padded with its own first window, which counts for nothing.
+        if (row < (lane + 1) * rows) positions.fill(start + lookback, row, (lane + 1) * rows);
+        return row;
+      });
+      yield { rows, filled, positions };
     }
   }
 
-  /** A lane with fewer origins than the rest is padded with its own first window, which counts for nothing. */
-  #positionsOf(part: Part): tf.Tensor {
-    const starts = this.#lanes.map(({ series }) => this.#readings.startOf(series));
-    const positions = new Int32Array(starts.length * part.rows);
-    for (const [lane, start] of starts.entries())
-      positions.fill(start + this.#shape.lookback, lane * part.rows, (lane + 1) * part.rows);
-    this.#eachRow(part, (lane, position, row) => {
-      positions[row] = starts[lane] + position;
-    });
-    return tf.tensor(positions, [starts.length, part.rows, 1, 1], "int32");
+  /** The result is [lanes, rows, …rest]. */
+  #byRow(values: Int32Array | Float32Array, ...rest: number[]): tf.Tensor {
+    return tf.tensor(values, [this.#lanes.length, values.length / this.#lanes.length, ...rest]);
   }
 }
 
-/** A part has as many of each lane's origins as fit at once. Every lane has `rows` rows in it. */
-type Part = { origins: Int32Array[]; rows: number };
+/**
+ * A part has as many of each lane's origins as fit at once. Every lane has `rows` rows in it, and its padding starts at
+ * the row that `filled` gives. Rows count through all the lanes, and `positions` through all their readings.
+ */
+type Part = { rows: number; filled: number[]; positions: Int32Array };
+
+function mostOf(origins: Int32Array[]): number {
+  return origins.reduce((longest, { length }) => Math.max(longest, length), 0);
+}
 
 export function tfjsEngine(backend: Backend): Engine {
   return {
