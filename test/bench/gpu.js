@@ -1,52 +1,57 @@
-// `npm run bench -- gpu` times a PatchTST warmup step of the whole fleet on the tfjs engine, the simd engine on two
-// cores and the PyTorch baseline on the same GPU. Each is timed over a run of steps, its start-up included.
-import { baseline, meterfleet } from "./contenders.js";
+// `npm run bench -- gpu` compares the tfjs engine's errors with the simd engine's. It then times a fleet's warmup on
+// the tfjs engine, on the PyTorch baseline on the same GPU, and on the simd engine on two cores and on all.
+import { availableParallelism } from "node:os";
+import { baseline, meterfleet, round } from "./contenders.js";
 
-/** These counts are milestones, where the baseline waits for its GPU. The far slower simd engine takes fewer steps. */
-const STEPS = { gpu: 2000, dry: 200, simd: 50 };
+/** A GPU's counts are milestones, where the baseline waits for it. The simd engine takes fewer where it is slow. */
+const STEPS = {
+  dlinear: { gpu: 20000, allCores: 20000, twoCores: 20000 },
+  patchtst: { gpu: 2000, allCores: 200, twoCores: 50 },
+  lstm: { gpu: 500, allCores: 500, twoCores: 200 },
+};
+/** This is the first milestone. A trial of the benchmark with no GPU takes no more steps. */
+const FEW_STEPS = 200;
 
-export function benchGpu({ folder, python, fleetFile, given }) {
-  const { backend, meters, "torch-device": device } = given;
-  const steps = device === "cpu" ? STEPS.dry : STEPS.gpu;
-  const common = [fleetFile, "--model", "patchtst", "--meters", meters];
-  function ours(count, ...words) {
-    const run = meterfleet(folder, [
-      ...common,
-      "--preset",
-      "paper",
-      "--arms",
-      "static",
-      "--warmup-max",
-      `${count}`,
-      ...words,
-    ]);
-    return {
-      device: [run.engine.backend, run.engine.device].filter(Boolean).join(", "),
-      seconds: run.stageSeconds.warmup / count,
-    };
+function compareErrors({ folder, siteFile }, tfjs) {
+  const rows = ["dlinear", "mlp", "patchtst", "lstm"].map((model) => {
+    const words = [siteFile, "--model", model, "--budget", "none", "--warmup-max", `${FEW_STEPS}`];
+    const [ours, simd] = [meterfleet(folder, [...words, ...tfjs]).mse, meterfleet(folder, words).mse];
+    const differences = Object.keys(simd).map((arm) => [arm, Math.abs(ours[arm] / simd[arm] - 1).toExponential(1)]);
+    return [model, Object.fromEntries(differences)];
+  });
+  console.log(`\nThe relative difference of the engines' errors, after ${FEW_STEPS} steps of warmup`);
+  console.table(Object.fromEntries(rows));
+}
+
+function timeWarmup({ folder, python, fleetFile, given }, tfjs, model) {
+  const { meters, "torch-device": device } = given;
+  const steps = STEPS[model];
+  const limit = (count) => (device === "cpu" ? Math.min(count, FEW_STEPS) : count);
+  const wordsFor = (count) => [fleetFile, "--model", model, "--meters", meters, "--warmup-max", `${limit(count)}`];
+  const row = (count, seconds, mse) => ({
+    steps: limit(count),
+    seconds: round(seconds),
+    "ms a step": round((1000 * seconds) / limit(count)),
+    "static error": round(mse.static),
+  });
+  function ours(count, words) {
+    const run = meterfleet(folder, [...wordsFor(count), "--preset", "paper", "--arms", "static", ...words]);
+    return { ...row(count, run.stageSeconds.warmup, run.mse), device: run.engine.device };
   }
-  const tfjs = ours(steps, "--engine", "tfjs", "--backend", backend);
-  const simd = ours(STEPS.simd, "--workers", "2");
-  const peer = baseline(python, [
-    ...common,
-    "--warmup-max",
-    `${steps}`,
-    "--device",
-    device,
-    "--workers",
-    "1",
-    "--group",
-    meters,
-  ]);
-  const row = ({ device, seconds }) => ({
-    device,
-    "ms a step": Number((1000 * seconds).toFixed(1)),
-    "times simd's speed": Number((simd.seconds / seconds).toFixed(2)),
-  });
-  console.log(`\nPatchTST warmup of ${meters} meters`);
-  console.table({
-    "simd, 2 workers": row(simd),
-    tfjs: row(tfjs),
-    PyTorch: row({ device, seconds: peer.warmupCoreSeconds / steps }),
-  });
+  const onOneDevice = ["--device", device, "--workers", "1", "--group", meters, "--static"];
+  const peer = baseline(python, [...wordsFor(steps.gpu), ...onOneDevice]);
+  const rows = {
+    tfjs: ours(steps.gpu, tfjs),
+    PyTorch: { ...row(steps.gpu, peer.warmupCoreSeconds, peer.mse), device },
+    "simd, all cores": ours(steps.allCores, ["--workers", `${availableParallelism()}`]),
+    "simd, 2 workers": ours(steps.twoCores, ["--workers", "2"]),
+  };
+  console.log(`\nWarmup of ${model} on ${meters} meters, its start included`);
+  console.table(rows);
+}
+
+export function benchGpu(bench) {
+  const tfjs = ["--engine", "tfjs", "--backend", bench.given.backend];
+  compareErrors(bench, tfjs);
+  for (const model of Object.keys(STEPS)) timeWarmup(bench, tfjs, model);
 }
