@@ -56,7 +56,7 @@ export function optionTable() {
     model: { group: "Forecast", about: "the forecaster", ...model, fallback: "dlinear" },
     models: {
       group: "Forecast",
-      about: "the models to compare, if --model names none (default: all; dlinear and ridge in recommend)",
+      about: "the models to compare, if --model names none (default: all; in recommend, dlinear and those that are solved)",
       ...listOf("names", model),
       only: ["frontier", "recommend"],
     },
