@@ -14,15 +14,16 @@ export function armLabel({ name, oracle }: { name: string; oracle?: boolean }): 
   return oracle ? `${name} (reads the test half)` : name;
 }
 
-/** Writes "gained a median 6.9% (…)". */
+/** Writes "cut the error by a median 6.9% (…)". */
 export function gained({ benefit, seeds }: ArmSummary): string {
   const range = seeds ? `; ${tenths(seeds.benefit[0])} to ${tenths(seeds.benefit[1])} over ${seeds.count} seeds` : "";
-  return `gained a median ${tenths(benefit.median)}% (${certainty(benefit)}${range})`;
+  return `cut the error by a median ${tenths(benefit.median)}% (${certainty(benefit)}${range})`;
 }
 
-/** Writes "5 of 240 devices". */
+/** Writes "5 of 240 devices". Over several cells the count is a mean, and may be no whole number. */
 export function harmedOf({ harmed, devices }: ArmSummary): string {
-  return `${fewDigits(harmed)} of ${countOf(devices, "device")}`;
+  const all = countOf(devices, "device");
+  return Number.isInteger(harmed) ? `${harmed} of ${all}` : `${tenths((100 * harmed) / devices)}% of ${all} on average`;
 }
 
 /**
@@ -31,13 +32,13 @@ export function harmedOf({ harmed, devices }: ArmSummary): string {
  */
 export function describeGain(arm: ArmSummary, { adapting = false } = {}): string {
   const gain = adapting
-    ? `Adapting (${arm.name}) ${gained(arm)} over never updating`
-    : `The ${arm.name} arm ${gained(arm)} over the static baseline`;
+    ? `Adapting (${arm.name}) ${gained(arm)} against never updating`
+    : `The ${arm.name} arm ${gained(arm)} against the static baseline`;
   return `${gain}, and harmed ${harmedOf(arm)}. A device needed up to ${formatBytes(arm.ramBytes)} of RAM, and ${describeYear(arm)}.`;
 }
 
 /** "a modelled 0.51 J (0.043 mAh) a year to forecast and learn". */
-function describeYear({ yearlyJoules, yearlyMilliampHours, updates }: ArmSummary): string {
+export function describeYear({ yearlyJoules, yearlyMilliampHours, updates }: ArmSummary): string {
   const purpose = updates > 0 ? "to forecast and learn" : "to forecast";
   return `a modelled ${rounded(yearlyJoules)} J (${rounded(yearlyMilliampHours)} mAh) a year ${purpose}`;
 }
@@ -51,18 +52,20 @@ export function buildHeadline(arms: Findings["arms"], name?: string | null, adap
   return { arm: arm.name, sentence: "benefit" in arm && arm.updates > 0 ? describeGain(arm, { adapting }) : "" };
 }
 
-/** Writes "is ahead of shared by a median 2.8 points (…)". Only an interval that leaves out zero makes a lead. */
+/** An end of an interval that is nearer to zero than this is printed as 0.0. */
+const LEAST_SHOWN = 0.05;
+
+/** Writes "did better than shared (2.8 points; …)". Only an interval that visibly leaves out zero makes a lead. */
 export function versus({ against, difference, differing, whereDifferent }: Comparison, other = against): string {
   if (!whereDifferent) return `gives the same results as ${other}`;
   const { median, low, high } = whereDifferent;
   const everywhere = JSON.stringify(whereDifferent) === JSON.stringify(difference);
-  const where = everywhere ? "" : ` on the ${countOf(Number(fewDigits(differing)), "device")} where they differ`;
-  const by = (estimate: Estimate): string =>
-    `by a median ${tenths(estimate.median)} points${where} (${certainty(estimate)})`;
-  if (low === null || high === null) return `differs from ${other} ${by(whereDifferent)}`;
-  if (low > 0) return `is ahead of ${other} ${by(whereDifferent)}`;
-  if (high < 0) return `is behind ${other} ${by({ median: -median, low: -high, high: -low })}`;
-  return `is not clearly apart from ${other}: it differs ${by(whereDifferent)}`;
+  const where = everywhere ? "" : ` on the ${countOf(Math.ceil(differing), "device")} where they differ`;
+  const by = `(${median > 0 ? "+" : ""}${tenths(median)} points${where}; ${certainty(whereDifferent)})`;
+  if (low === null || high === null) return `differs from ${other} ${by}`;
+  if (low >= LEAST_SHOWN) return `did better than ${other} ${by}`;
+  if (high <= -LEAST_SHOWN) return `did worse than ${other} ${by}`;
+  return `was not clearly better or worse than ${other} ${by}`;
 }
 
 /** Returns a sentence if the naive forecast has the lower error on most devices, or on average. The lists pair by index. */

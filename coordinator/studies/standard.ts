@@ -1,6 +1,6 @@
 // `meterfleet run` replays the standard arms on one fleet.
 
-import { compact, fewDigits, tenths } from "../../common/format.ts";
+import { compact, tenths } from "../../common/format.ts";
 import { DAY } from "../../common/time.ts";
 import type { Schedule } from "../../meter-agent/device/schedules.ts";
 import { learningStride } from "../../meter-agent/device/windows.ts";
@@ -74,6 +74,13 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
   return { ...early, late: await Promise.all(late) };
 }
 
+/** The answer tells of these comparisons, each by the words for its two arms. */
+const ASKED = new Map([
+  ["tuned shared", ["Tuning each device", "the default rate"]],
+  ["tuned pooled", ["Tuning each device", "the fleet's one best rate"]],
+  ["federated tuned", ["Averaging with the fleet", "learning alone"]],
+]);
+
 function writeAnswer({ arms }: StudyResults, comparisons: Comparison[], settings: Table | undefined): string {
   const adapting = arms.filter(({ updates }) => updates > 0);
   const arm = adapting.find(({ name }) => name === "tuned") ?? adapting[0];
@@ -83,9 +90,9 @@ function writeAnswer({ arms }: StudyResults, comparisons: Comparison[], settings
     describeGain(arm, { adapting: true }),
     settings &&
       `Over the ${medians.length} settings below, that median ran from ${tenths(Math.min(...medians))}% to ${tenths(Math.max(...medians))}%.`,
-    ...comparisons.map((comparison) => {
-      const { name, harmed } = arms.find((other) => other.name === comparison.arm)!;
-      return `${name[0].toUpperCase()}${name.slice(1)} ${versus(comparison)}${name === "tuned" ? "" : `, and harmed ${fewDigits(harmed)}`}.`;
+    ...comparisons.flatMap((comparison) => {
+      const sides = ASKED.get(`${comparison.arm} ${comparison.against}`);
+      return sides ? `${sides[0]} ${versus(comparison, sides[1])}.` : [];
     }),
   ]).join(" ");
 }

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { randomStream } from "../../common/random.ts";
 import { estimateMean, estimateMedian, interpolate, median, undominated } from "../../common/statistics.ts";
+import { describeArm } from "../../reports/arm-phrases.ts";
 import { advance, NOT_STARTED, secondsLeft, shareDone } from "../../reports/live-events.ts";
-import { versus } from "../../reports/phrases.ts";
+import { harmedOf, versus } from "../../reports/phrases.ts";
 import { benefitOf, compareArms, summarizeArm } from "../../reports/results.ts";
 
 const stream = () => randomStream(0, "test", "statistics");
@@ -108,10 +109,11 @@ describe("an arm", () => {
 });
 
 test.each([
-  [{ median: 2, low: 1, high: 3 }, "is ahead of b by a median 2.0 points (95% interval 1.0 to 3.0)"],
-  [{ median: -2, low: -4, high: -1 }, "is behind b by a median 2.0 points (95% interval 1.0 to 4.0)"],
-  [{ median: 2, low: -1, high: 3 }, "is not clearly apart from b"],
-  [{ median: 2, low: null, high: null }, "differs from b by a median 2.0 points (too few devices"],
+  [{ median: 2, low: 1, high: 3 }, "did better than b (+2.0 points; 95% interval 1.0 to 3.0)"],
+  [{ median: 2, low: 0.04, high: 3 }, "was not clearly better or worse than b"],
+  [{ median: -2, low: -4, high: -1 }, "did worse than b (-2.0 points; 95% interval -4.0 to -1.0)"],
+  [{ median: 2, low: -1, high: 3 }, "was not clearly better or worse than b"],
+  [{ median: 2, low: null, high: null }, "differs from b (+2.0 points; too few devices"],
   [null, "gives the same results as b"],
 ])("a difference of %o is worded no more strongly than it is", (estimate, words) => {
   expect(versus({ against: "b", difference: estimate, whereDifferent: estimate })).toContain(words);
@@ -168,3 +170,15 @@ test("a mean's interval is Student's", () => {
   expect(upTo(12).high).toBeCloseTo(8.7909, 2);
   expect(upTo(1)).toEqual({ mean: 1, low: null, high: null });
 });
+
+test("a mean count of harmed devices is given as a share", () => {
+  expect(harmedOf({ harmed: 3, devices: 12 })).toBe("3 of 12 devices");
+  expect(harmedOf({ harmed: 1 / 3, devices: 12 })).toBe("2.8% of 12 devices on average");
+});
+
+test.each([
+  ["short/poor/fedavg+rounds", "has a short history; has poor links; fedavg, with rounds during the test"],
+  ["shared@0.001", "updates at the rate 0.001"],
+  ["every:4", "updates once in 4 windows"],
+  ["constructor", "constructor"],
+])("the arm %s is described", (name, phrase) => expect(describeArm(name)).toBe(phrase));

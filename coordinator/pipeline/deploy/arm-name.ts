@@ -1,4 +1,4 @@
-// An arm is a record of what it varies. Its name is made from that record, for people, and no code parses it.
+// An arm is a record of what it varies. Its name is made from that record, for people, and only its description is read back from it.
 
 import { formatSchedule } from "../../../common/format.ts";
 import type { Schedule } from "../../../meter-agent/device/schedules.ts";

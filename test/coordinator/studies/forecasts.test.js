@@ -124,7 +124,7 @@ describe("--against", () => {
   test.each(["csv", "parquet"])("gives a run's own forecasts.%s the run's own score", async (format) => {
     const result = await against(join(saved.summary.folder, `forecasts.${format}`));
     expectScore(result, armOf(saved, "tuned"));
-    expect(result.summary.answer).toContain("tuned gained a median 0.0%");
+    expect(result.summary.answer).toContain("tuned cut the error by a median 0.0%");
     expect(result.summary.totals.find(({ arm }) => arm === "yours").mae).toBeCloseTo(saved.summary.totals[2].mae, 4);
   });
 
