@@ -55,7 +55,7 @@ function describePeriods(setup: Setup, source: string, forecast: string): Record
 }
 
 /** Writes the lines that say what was done in one cell. */
-function describe(setup: Setup, varied: string[]): Record<(typeof PARTS)[number], string> {
+function describe(setup: Setup, varied: string[], isPlan: boolean): Record<(typeof PARTS)[number], string> {
   const { meters, devices, excludedMeters, files, budget, classes } = setup;
   const source =
     files.length === 0
@@ -70,7 +70,9 @@ function describe(setup: Setup, varied: string[]): Record<(typeof PARTS)[number]
   const ahead =
     setup.lead > 0 ? `${horizon}, beginning ${formatSteps(setup.lead, setup)} after the issue,` : `the next ${horizon}`;
   const terms = [
-    `${setup.model} forecasts ${ahead} from the last ${formatSteps(setup.lookback, setup)}`,
+    isPlan
+      ? `Each device forecasts ${ahead.replace(/,$/, "")}`
+      : `${setup.model} forecasts ${ahead}${setup.model.startsWith("seasonal") ? " from its profiles" : ` from the last ${formatSteps(setup.lookback, setup)}`}`,
     `with ${classes.length > 0 ? `the hardware classes ${classes.join(", ")}` : limit}${budget.flashBytes === null ? "" : ` and ${formatBytes(budget.flashBytes)} of flash`}`,
     ...(setup.rules === "paper" ? ["under the paper's rules"] : []),
     ...(setup.screen === "off" && setup.rules !== "paper" ? ["keeping wild readings"] : []),
@@ -91,9 +93,11 @@ function describe(setup: Setup, varied: string[]): Record<(typeof PARTS)[number]
   };
 }
 
-export function opening({ setup, cells, variants, varied }: Outline): string[] {
+export function opening({ setup, cells, variants, varied, study }: Outline & { study?: string }): string[] {
   const setups = [variants, cells, [setup]].find(({ length }) => length > 0)!;
-  const byData = groupBy(setups, ({ data }) => data).map((ofData) => ofData.map((cell) => describe(cell, varied)));
+  const byData = groupBy(setups, ({ data }) => data).map((ofData) =>
+    ofData.map((cell) => describe(cell, varied, study === "recommend")),
+  );
   const lines = byData.flatMap((ofData) =>
     PARTS.flatMap((part) => [...new Set(ofData.map((one) => one[part]))].filter(Boolean)),
   );

@@ -94,10 +94,12 @@ export function listChoices(baseline: Fleet, device: Device): Choice[] {
   );
 }
 
-/** With no trials to go by, choices rank as in `run`: adapting first, at the baseline's lookback and the shared setting. */
+/** With no trials to go by, adapting comes first, at the baseline's lookback and the shared setting. Seasonal leads, since it needs the least history. */
 export function usualOrder(choices: Choice[], { scenario, protocol }: Fleet): Choice[] {
   const rank = ({ lookback, firmware }: Choice): number =>
-    (partsOf(firmware).adaptive ? 0 : 2) + (lookback === protocol.lookback ? 0 : 1);
+    (partsOf(firmware).adaptive ? 0 : 4) +
+    (lookback === protocol.lookback ? 0 : 2) +
+    (partsOf(firmware).model === "seasonal" ? 0 : 1);
   return choices
     .toSorted((a, b) => rank(a) - rank(b))
     .map(({ lookback, firmware }) => {

@@ -11,6 +11,8 @@ import { hasPrior } from "./families.ts";
 import type { DeviceChoice, DeviceGroup } from "./search.ts";
 
 export const RECOMMENDED = "recommended";
+export const FROZEN = "recommended-frozen";
+export const COMMON = "fleet-choice";
 
 export type Searched = Measured & { groups: DeviceGroup[]; deviceChoices: DeviceChoice[] };
 

@@ -1,12 +1,9 @@
 // `meterfleet recommend` asks what to put on each meter, and how that then does on the test half.
 
-import { countOf, fewDigits, formatBytes, tenths } from "../../../common/format.ts";
-import { groupBy } from "../../../common/statistics.ts";
 import { isSolved, needsFleet, partsOf, startsFromWarmup } from "../../../meter-agent/firmware.ts";
 import { isOtherModel } from "../../../meter-agent/learners/guard.ts";
 import { models } from "../../../meter-agent/registry.ts";
 import { benefitByArm } from "../../../reports/charts/figure.ts";
-import { describeGain, versus } from "../../../reports/phrases.ts";
 import { accuracyOf } from "../../../reports/tables/breakdowns.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
 import { commission, fitDevice, operationsOf, warmUpFleet } from "../../pipeline/commission/commission.ts";
@@ -27,13 +24,11 @@ import { StudyResults } from "../../pipeline/results/study-results.ts";
 import { takesInterval } from "../../scenario/resolve-protocol.ts";
 import { SettingError } from "../../scenario/setting-error.ts";
 import type { Study } from "../study.ts";
+import { writeAnswer } from "./answer.ts";
 import { type Choice, checkLookbacks, fits, listChoices, usualOrder } from "./choices.ts";
 import { Families, hasPrior } from "./families.ts";
-import { buildPlanRows, describe, finalistRows, planFigure, RECOMMENDED, type Searched } from "./plan.ts";
+import { buildPlanRows, COMMON, FROZEN, finalistRows, planFigure, RECOMMENDED, type Searched } from "./plan.ts";
 import { type DeviceChoice, type DeviceGroup, Search } from "./search.ts";
-
-const FROZEN = "recommended-frozen";
-const COMMON = "fleet-choice";
 
 function makeBaseline(fleet: Fleet): Fleet {
   return fleet.vary({ model: "dlinear", commission: "local" });
@@ -152,39 +147,6 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Searched> {
   return { devices, groups, deviceChoices, arms: replayed, late };
 }
 
-function writeAnswer(studyResults: StudyResults<Searched>, energy: number | undefined): string {
-  const plan = studyResults.arm(RECOMMENDED);
-  const deviceChoices = studyResults.cells.flatMap((cell) => cell.deviceChoices);
-  const [commonest] = groupBy(
-    deviceChoices.flatMap(({ common }) => (common ? describe(common) : [])),
-    (text) => text,
-  ).sort((a, b) => b.length - a.length);
-  if (!commonest) return `Nothing fits this budget${energy ? ` and ${energy} J a year` : ""}, so there is no plan.`;
-  const departing =
-    (plan.devices * deviceChoices.filter(({ picked, common }) => picked !== common).length) / deviceChoices.length;
-  const baseline = studyResults.arm("static").firmware.undeployable
-    ? "the static DLinear, or the naive forecast where that does not fit"
-    : "the static DLinear";
-  const most = commonest.length < deviceChoices.length ? " for the most devices" : "";
-  const choice = deviceChoices.some(({ tried }) => tried)
-    ? [
-        `The best single choice${most} is ${commonest[0]}.`,
-        departing > 0
-          ? `${fewDigits(departing)} of ${countOf(plan.devices, "device")} depart from it, and the plan ${versus(studyResults.compare(RECOMMENDED, COMMON), "it")}.`
-          : "No device's own evidence was strong enough to depart from it.",
-      ]
-    : [
-        `No device has the 10 real validation windows that choosing takes, so the plan${most} is the untried default: ${commonest[0]}.`,
-      ];
-  return [
-    describeGain(plan),
-    `The baseline is ${baseline}; with tuned rates it gained ${tenths(studyResults.arm("tuned").benefit.median)}%.`,
-    `The plan's models gained ${tenths(studyResults.arm(FROZEN).benefit.median)}% frozen, and the plan ${versus(studyResults.compare(RECOMMENDED, FROZEN), "them")}.`,
-    ...choice,
-    `The plan needs up to ${formatBytes(plan.flashBytes)} of flash.`,
-  ].join(" ");
-}
-
 export const recommendStudy: Study = {
   fallbacks({ model, models: named, lookback = "auto", schedule, optimizer = "auto", commission, preset }) {
     const solved = Object.keys(models).filter(
@@ -240,9 +202,7 @@ export const recommendStudy: Study = {
       ],
       scope: "in the baseline",
       comparisons: ["tuned", FROZEN, COMMON].map((name) => studyResults.compare(RECOMMENDED, name)),
-      notes: [
-        "plan.csv has each meter's choice, made from readings before the drift start alone. The first lines describe the baseline.",
-      ],
+      notes: ["plan.csv has each meter's choice, made from readings before the drift start alone."],
       tables: [
         {
           name: "recommend",
