@@ -3,7 +3,7 @@ import type { Recipe } from "../../reports/report.ts";
 import type { Written } from "./scenario.ts";
 
 /** These settings say where and how a run was done, and have no bearing on its results. */
-const INCIDENTAL = ["out", "workers", "json", "markdown", "noCache", "noReport"];
+const INCIDENTAL = ["out", "workers", "json", "details", "markdown", "noCache", "noReport"];
 
 function essentials(written: Written): Written {
   return Object.fromEntries(Object.entries(written).filter(([name]) => !INCIDENTAL.includes(name)));

@@ -54,10 +54,10 @@ export function armTables({ setup: { profile, classes, conditions }, ...summary 
   return compact([
     table(
       "accuracy",
-      "Accuracy. Benefit is the median cut in a device's squared error against static; harmed is over 1% worse.",
+      "Accuracy. Benefit is the median cut in a device's squared error against static; harmed is over 1% worse. Error is mean squared error ÷ the variance of a meter's training readings.",
       (arm) => ({
         ...accuracyOf(arm),
-        pooledPercent: arm.benefit.pooled,
+        onTheMeanPercent: arm.benefit.pooled,
         worstPercent: arm.benefit.worst,
         cvRmsePercent: arm.cvRmse,
         nmbePercent: arm.nmbe,

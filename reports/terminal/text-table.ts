@@ -16,7 +16,7 @@ export function renderTable(table: Table): string {
   const columns = chooseColumns(table);
   const text = new TextTable({
     head: columns.map(({ heading }) => heading),
-    colAligns: columns.map((_, index) => (index === 0 ? "left" : "right")),
+    colAligns: columns.map(({ name }, index) => (index === 0 || name === "eachDevice" ? "left" : "right")),
     chars: Object.fromEntries(BORDERS.split(" ").map((name) => [name, ""])),
     style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
   });

@@ -74,7 +74,7 @@ forecast
 const unusedByForecast = listUnused();
 addFlags(forecast, (option) => !unusedByForecast.includes(option));
 addFlags(program.command("resume"), (name) =>
-  ["workers", "kernels", "queue", "listen", "json", "markdown", "live"].includes(name),
+  ["workers", "kernels", "queue", "listen", "json", "details", "markdown", "live"].includes(name),
 )
   .description("finish a run or study that was stopped, doing only what is left")
   .argument("<folder>", "the run's folder")
@@ -87,6 +87,7 @@ program
   .option("--arm <names>", "the arm to compare, or one for each run, as in static,tuned (default: each run's main arm)")
   .option("--out <file>", "a new file to write (default: the run's report.html, or A-vs-B.html)")
   .option("--json", "print the comparison as JSON")
+  .option("--details", SWITCHES.details.about)
   .option(...MARKDOWN)
   .action(async (folder, other, flags) => (await import("./report.ts")).reportCommand(folder, other, flags));
 addFlags(program.command("export"), (name) => name === "workers")

@@ -10,12 +10,13 @@ import { watched } from "./watching.ts";
 export async function reportCommand(
   folder: string,
   other: string | undefined,
-  { arm, out, json, markdown }: { arm?: string; out?: string } & Printing,
+  { arm, out, json, markdown, details }: { arm?: string; out?: string; details?: boolean } & Printing,
 ): Promise<void> {
   if (other === undefined) {
     if (arm !== undefined) throw new InputError("--arm is for comparing two runs.");
-    if (markdown && out !== undefined) throw new InputError("--markdown prints one run's tables, and writes no --out.");
-    if (markdown) return write(`${renderSummary((await readFinished(folder)).summary, true, true)}\n`);
+    const form = markdown ? "markdown" : details && "details";
+    if (form && out !== undefined) throw new InputError(`--${form} prints one run's tables, and writes no --out.`);
+    if (form) return write(`${renderSummary((await readFinished(folder)).summary, form)}\n`);
     const file = await watched(() => rebuildReport(folder, out));
     return write(`${json ? JSON.stringify({ file }) : printable(`The report is ${file}`)}\n`);
   }

@@ -7,8 +7,8 @@ import { print } from "./output.ts";
 import { withScenarioFile } from "./scenario-file.ts";
 import { watched } from "./watching.ts";
 
-function printSummary(summary: Summary, { json, markdown }: Written): Promise<void> {
-  return print(json, summary, () => (markdown ? renderSummary(summary, true, true) : renderSummary(summary)));
+function printSummary(summary: Summary, { json, markdown, details }: Written): Promise<void> {
+  return print(json, summary, () => renderSummary(summary, markdown ? "markdown" : details ? "details" : "usual"));
 }
 
 export async function runCommand(name: string, flags: Written & { scenario?: string }): Promise<void> {

@@ -11,5 +11,5 @@ export const FORECAST = {
 } satisfies Partial<StudyListing>;
 
 export function listUnused(): string[] {
-  return [...unusedBy("recommend", FORECAST), "saveForecasts", "live", "noReport", "markdown", "grid"];
+  return [...unusedBy("recommend", FORECAST), "saveForecasts", "live", "noReport", "details", "markdown", "grid"];
 }

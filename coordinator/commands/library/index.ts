@@ -26,7 +26,7 @@ export type { Exported, Forecast, LiveAgent, LiveEvent, Measurement, Series, Sum
 export { InputError };
 
 /** The command line's options, in camel case and with the same values. `series` stands in for `files`. */
-export type Settings = Omit<Written, "json" | "markdown"> & { series?: Series };
+export type Settings = Omit<Written, "json" | "details" | "markdown"> & { series?: Series };
 
 export type Watching = { onEvent?: (event: LiveEvent) => void; signal?: AbortSignal };
 

@@ -138,9 +138,9 @@ export class StudyResults<Cell extends Measured = Measured> {
       screening,
       notes: [
         ...notes,
+        ...writeNotes(this.#fleets, devices, this.arms, scope),
         ...notesOnScreening(screening),
         ...notesOnZeroLoad(rows),
-        ...writeNotes(this.#fleets, devices, this.arms, scope),
       ],
       arms: this.arms,
       comparisons: addHolm(comparisons),

@@ -56,7 +56,8 @@ export function optionTable() {
     model: { group: "Forecast", about: "the forecaster", ...model, fallback: "dlinear" },
     models: {
       group: "Forecast",
-      about: "the models to compare, if --model names none (default: all; in recommend, dlinear and those that are solved)",
+      about:
+        "the models to compare, if --model names none (default: all; in recommend, dlinear and those that are solved)",
       ...listOf("names", model),
       only: ["frontier", "recommend"],
     },
@@ -281,6 +282,7 @@ export const SWITCHES = {
   noReport: { about: "write no report.html, which holds two weeks of each meter's readings" },
   noCache: { about: "share no work with other runs" },
   json: { about: "print only the summary, as JSON" },
+  details: { about: "print every measure and note" },
   markdown: { about: "print every table, as Markdown" },
 } satisfies Record<string, Pick<Option<unknown>, "about" | "only">>;
 

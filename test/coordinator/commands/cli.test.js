@@ -18,14 +18,18 @@ test("with no file it runs a synthetic fleet, says so, and keeps it in runs/ whe
   const { status, stdout, stderr } = start("--meters", "8", "--warmup-max", "200");
   expect(status).toBe(0);
   expect(stdout).toMatch(/^8 synthetic meters \(not real data\)/);
-  expect(stdout).toContain("Modelled, not measured");
+  expect(stdout.trimEnd().split("\n").length).toBeLessThanOrEqual(30);
+  expect(stdout).toMatch(/pooled +updates at the fleet's best rate/);
   expect(stdout).not.toContain("less than a year");
   expect(stderr).toContain("Warming up");
   expect(stderr).not.toContain("Building…");
   const { summary, rows } = readRun(join(folder, /Results are in (.*)/.exec(stdout)[1]));
   expect(summary.synthetic).toBe(true);
   expect(rows[0].synthetic).toBe(true);
-  for (const { name, mse } of summary.arms) expect(stdout).toMatch(new RegExp(`${name} +${mse.toPrecision(3)}`));
+  for (const { name, mse } of summary.arms)
+    expect(stdout).toMatch(new RegExp(`${name} +[a-z,' ]+ ${mse.toPrecision(3)}`));
+  for (const command of ["report", "resume"])
+    expect(start(command, summary.folder, "--details").stdout).toContain("Modelled, not measured");
 });
 
 test("--json prints the stored summary and nothing else", () => {

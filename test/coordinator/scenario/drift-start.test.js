@@ -78,7 +78,7 @@ test("the first lines give the issue hour, the gathering, and how many meters we
   const quarters = { a: meter("a", 8000), late: meter("late", 8000).fill(Number.NaN, 0, 7000), b: meter("b", 8000) };
   const files = [write(csvOf(quarters, { interval: HOUR / 4 }))];
   const { summary } = await runIn(path(), { files, issueAt: "09:00", arms: "static", warmupMax: 10 });
-  const opening = renderSummary(summary, true).split("\n\n")[0].replaceAll(/\s+/g, " ");
+  const opening = renderSummary(summary, "details").split("\n\n")[0].replaceAll(/\s+/g, " ");
   expect(summary.setup.issueAt).toBe("09:00");
   expect(opening).toContain("issued daily at 09:00 UTC");
   expect(opening).toContain("every 1 h, gathered from readings every 15 min");
@@ -89,5 +89,5 @@ test("the first lines give their dates on the clock of the issue hour", async ()
   const files = [write(csvOf({ a: meter("a") }))];
   const settings = { timezone: "Asia/Tokyo", driftStart: "2021-03-01", arms: "static", warmupMax: 1 };
   const { summary } = await runIn(path(), { files, ...settings });
-  expect(renderSummary(summary, true)).toContain("Trained on 2021-01-01 to 2021-02-28");
+  expect(renderSummary(summary, "details")).toContain("Trained on 2021-01-01 to 2021-02-28");
 });

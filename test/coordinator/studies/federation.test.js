@@ -61,7 +61,7 @@ test("the fleet trains one model, which each device then rehearses alone with it
   expect(usual.summary.commissioning.together).toEqual([
     { kept: 30, rounds: 40, asked: 120, missed: 0, late: 0, refused: 0, used: 120 },
   ]);
-  expect(renderSummary(usual.summary, true)).toMatch(/With --commission fleet, .*--round-every 7d.*radio energy/s);
+  expect(renderSummary(usual.summary, "details")).toMatch(/With --commission fleet, .*--round-every 7d.*radio energy/s);
 });
 
 test("bytes are those of the rounds, and radio energy is theirs at the profile's cost", async () => {

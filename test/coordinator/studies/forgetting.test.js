@@ -36,7 +36,7 @@ describe("on the synthetic shift", () => {
     expect(periods.reduce((sum, row) => sum + row.firstPeriodError, 0) / 8).toBeCloseTo(forgettingError, 12);
     expect(periods[7].allPeriodsError).toBe(predictionError);
     expect(periods[5].firstPeriodError).toBeGreaterThan(3 * periods[4].firstPeriodError);
-    const text = renderSummary(shift.summary, false);
+    const text = renderSummary(shift.summary);
     expect(text).toMatch(/^10 synthetic columns \(not real data\)/);
     expect(text).not.toMatch(/NaN|undefined|Infinity/);
   });

@@ -26,7 +26,7 @@ test("the rounds that are accounted for are those that were held, and no device 
   expect(armOf(usual, "tuned").bytesUp).toBe(stated.rounds * (8 + 4 * 4656));
   expect(usual.outcomes.filter(({ kind }) => kind === "validate")).toEqual([]);
   expect(armOf(usual, "pooled")).toBeUndefined();
-  expect(renderSummary(usual.summary)).not.toMatch(/Validation kept/);
+  expect(renderSummary(usual.summary, "details")).not.toMatch(/Validation kept/);
 });
 
 test("less privacy costs less error", async () => {

@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import { renderSummary } from "../../../reports/terminal/summary-text.ts";
 import { csvOf, meter, scratch } from "../../support/meters.js";
 import { HOUR } from "../../support/numbers.js";
 import { armOf, runIn } from "../../support/runs.js";
@@ -31,6 +32,15 @@ describe("recommend", () => {
     expect(armOf(usual, "recommended").commissioningEnergyJoules).toBeGreaterThan(
       2 * armOf(usual, "tuned").commissioningEnergyJoules,
     );
+  });
+
+  test("opens with what to put on the meters, what that needs and what it gains, and stays brief", () => {
+    const text = renderSummary(usual.summary);
+    expect(text.replaceAll("\n", " ")).toMatch(
+      /^Put this on every device: seasonal.* kB of RAM .* cut the error by .*Each device forecasts/,
+    );
+    expect(text).not.toContain("dlinear forecasts");
+    expect(text.split("\n").length).toBeLessThanOrEqual(30);
   });
 
   test("writes the firmware that it scored", async () => {
@@ -97,9 +107,13 @@ describe("recommend", () => {
   });
 
   test("with too few windows to choose on, gives the guarded default and says so", async () => {
-    const result = await run("recommend", { history: "14d" });
+    const result = await run("recommend", { history: "14d", models: "dlinear,ridge" });
     expect(result.summary.answer).toContain(
-      "untried default: dlinear at lookback 96, full adam, rate 0.001, every:1, guarded.",
+      "dlinear at lookback 96, full adam, rate 0.001, every:1, guarded. That is the untried default",
+    );
+    const { summary } = await run("recommend", { history: "14d", commission: "local" });
+    expect(summary.answer).toMatch(
+      /^Put this on every device: seasonal, full size, rate 0.15, every:1. That is the untried/,
     );
     expect(errorsOf(result, "recommended")).toEqual(errorsOf(await run("run", { history: "14d" }), "guarded"));
   });

@@ -44,7 +44,7 @@ beforeAll(async () => {
 describe.each(NAMES)("%s", (name) => {
   test("answers in a sentence with its uncertainty, above its tables, and keeps them", () => {
     const { summary, table } = done[name];
-    const text = renderSummary(summary, name === "run");
+    const text = renderSummary(summary, ["run", "recommend"].includes(name) ? "details" : "usual");
     expect(summary.answer).toMatch(/\d%.*too few devices for an interval.*\.$/);
     expect(text).not.toMatch(/NaN|undefined|Infinity|\[object/);
     for (const { name: file, title, rows } of summary.tables) {
