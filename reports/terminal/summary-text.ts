@@ -66,7 +66,10 @@ export function renderSummary(summary: Summary, form: Form = "usual"): string {
   // Three blank lines divide the parts, and two lines end them.
   const room = BRIEF.lines - countLines([...lead, tables[0]]) - 5;
   const excluded = exclusions(summary);
-  const shown = fitNotes([...excluded.slice(0, 1), ...summary.notes, ...excluded.slice(1)].map(wrap), room);
+  const shown = fitNotes(
+    [...excluded.slice(0, 1), ...footnotes({ ...summary, commissioning: null }), ...excluded.slice(1)].map(wrap),
+    room,
+  );
   const hidden = notes.length - shown.length;
   const more = `--details prints every measure${hidden > 0 ? `, and ${countOf(hidden, "more note")}` : ""}; so does \`meterfleet report FOLDER --details\`.`;
   return printable([...lead, ...tables, [...shown, more, done].join("\n")].join("\n\n"));

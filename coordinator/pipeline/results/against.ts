@@ -175,7 +175,7 @@ export async function addYours(findings: Findings, cells: CellWithYours[], blobs
   const { cut, better } = beside.find(({ name }) => name === lead.name)!;
   const answer = compact([
     findings.answer,
-    `Against your forecasts (${quote(yours.column)} in ${yours.path}), on the same steps, ${lead.name} gained a median ${tenths(cut.median)}% (${certainty(cut)}), and was better on ${fewDigits(better)} of ${countOf(arm.devices, "device")}.`,
+    `Against your forecasts (${quote(yours.column)} in ${yours.path}), on the same steps, ${lead.name} cut the error by a median ${tenths(cut.median)}% (${certainty(cut)}), and was better on ${fewDigits(better)} of ${countOf(arm.devices, "device")}.`,
     describeLack(against),
     !yours.hasCutoffs &&
       "That file has no column cutoff, so nothing shows that its forecasts were made as early as ours.",

@@ -1,13 +1,14 @@
 // A family is a model at a lookback. This file admits each one once, and makes its devices' first checkpoints.
 import { NobodyLeft } from "../../../common/errors.ts";
-import { partsOf } from "../../../meter-agent/firmware.ts";
+import { type ModelFirmware, partsOf } from "../../../meter-agent/firmware.ts";
 import { models } from "../../../meter-agent/registry.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
 import { runWarmups } from "../../pipeline/commission/commission.ts";
 import type { Warmup } from "../../pipeline/deploy/deploy.ts";
 import type { Device } from "../../pipeline/fleet/devices.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
-import type { Choice } from "./choices.ts";
+
+export type Choice = { lookback: number; firmware: ModelFirmware };
 
 /** A device may take a family only if a run with it would exclude none of its meters. */
 export type Family = { fleet: Fleet; isOpenTo(device: Device): boolean };

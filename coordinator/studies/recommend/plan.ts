@@ -6,8 +6,7 @@ import type { Row } from "../../../reports/summary.ts";
 import { identityOf } from "../../../reports/tables/breakdowns.ts";
 import { firmwareColumns } from "../../pipeline/results/device-rows.ts";
 import type { Measured, StudyResults } from "../../pipeline/results/study-results.ts";
-import type { Choice } from "./choices.ts";
-import { hasPrior } from "./families.ts";
+import { type Choice, hasPrior } from "./families.ts";
 import type { DeviceChoice, DeviceGroup } from "./search.ts";
 
 export const RECOMMENDED = "recommended";

@@ -25,8 +25,8 @@ import { takesInterval } from "../../scenario/resolve-protocol.ts";
 import { SettingError } from "../../scenario/setting-error.ts";
 import type { Study } from "../study.ts";
 import { writeAnswer } from "./answer.ts";
-import { type Choice, checkLookbacks, fits, listChoices, usualOrder } from "./choices.ts";
-import { Families, hasPrior } from "./families.ts";
+import { checkLookbacks, fits, listChoices, usualOrder } from "./choices.ts";
+import { type Choice, Families, hasPrior } from "./families.ts";
 import { buildPlanRows, COMMON, FROZEN, finalistRows, planFigure, RECOMMENDED, type Searched } from "./plan.ts";
 import { type DeviceChoice, type DeviceGroup, Search } from "./search.ts";
 

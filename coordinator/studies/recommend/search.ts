@@ -15,8 +15,8 @@ import { operationsOf, snapshotOf } from "../../pipeline/commission/commission.t
 import type { Commissioned, Warmup } from "../../pipeline/deploy/deploy.ts";
 import type { Device } from "../../pipeline/fleet/devices.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
-import { type Choice, fits, listChoices, listVariations, measureCosts, usualOrder } from "./choices.ts";
-import { type Families, familyKey, hasPrior, modelOf } from "./families.ts";
+import { fits, listChoices, listVariations, measureCosts, usualOrder } from "./choices.ts";
+import { type Choice, type Families, familyKey, hasPrior, modelOf } from "./families.ts";
 
 const PANEL_DEVICES = 24;
 const FINALISTS = 6;

@@ -24,7 +24,7 @@ describe("a scenario file is refused before any work, with its line and the near
     ],
     [
       "# note\nmodel: patchts\n",
-      'line 2: model should be one of dlinear, patchtst, lstm, mlp, ridge, not "patchts". The nearest valid choice is patchtst.',
+      'line 2: model should be one of dlinear, patchtst, lstm, mlp, ridge, seasonal, seasonal-network, not "patchts". The nearest valid choice is patchtst.',
     ],
     ["horizon: -3\n", /line 1: horizon should be .* The nearest valid choice is 1\./],
     ["budget: 192 kBytes\n", /line 1: budget .* The nearest valid choice is 192kB\./],
