@@ -181,6 +181,12 @@ test("the synthetic fleet has its own weather and holidays, unless they are turn
   expect((await load({ ...synthetic, holidays: "none", temperature: "none" })).places.inputs).toEqual({});
 });
 
+test("a device that spans the synthetic fleet's sites has the first one's weather", async () => {
+  const synthetic = { files: [], meters: 2, driftStart: "2023-01-01" };
+  const [apart, together] = [await load(synthetic), await load({ ...synthetic, device: "file" })];
+  expect(together.whole.map(({ temperature }) => temperature)).toEqual([apart.whole[0].temperature]);
+});
+
 test("a device is sent two bytes for each temperature and holiday", async () => {
   const air = degrees(STEPS).fill(Number.NaN, 0, 10);
   const { whole, protocol } = await load({ holidays: "GB-ENG", temperature: write(csvOf({ air })) });

@@ -19,7 +19,7 @@ export type Weather = (id: string, site: string | null) => Column;
 export const WEATHER_OPTIONS = { temperature: "temperature", expected: "temperatureForecast" } as const;
 
 /** No air on Earth has been measured outside these. */
-const [COLDEST, HOTTEST] = [-90, 60];
+export const [COLDEST, HOTTEST] = [-90, 60];
 const HOTTEST_FAHRENHEIT = 140;
 const KELVIN = [180, 340];
 /** Weather services write these for "no reading", with either sign, besides the codes of meters. */
@@ -70,7 +70,9 @@ export async function loadWeather(
   const servesAll = names.length === 1 && !readings.meters.some(({ site }) => site === names[0]);
   const columns = new Map<string, Column>();
   return (id, site) => {
-    const name = servesAll ? names[0] : [id, site].find((one) => one !== null && found.has(one));
+    // A device that spans the synthetic fleet's sites takes the first one's weather, since the user gave none.
+    const fallback = isGiven ? undefined : names[0];
+    const name = servesAll ? names[0] : ([id, site].find((one) => one !== null && found.has(one)) ?? fallback);
     if (!name) {
       const lack =
         site === null ? `${quote(id)} has no site. Give the sites with --metadata` : `none for the site ${quote(site)}`;
