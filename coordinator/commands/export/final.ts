@@ -67,7 +67,7 @@ export async function remakeCheckpoints(
   study?: string,
 ): Promise<Deployed[]> {
   const taskOf = (hash: Hash | null | undefined): CheckpointSource["task"] | undefined => origins.get(hash ?? "")?.task;
-  /** Returns the warmed-up checkpoint behind a snapshot. A solved model has none. */
+  /** Returns the warmed-up checkpoint behind a snapshot. A solved model has one only if it starts from the fleet's prior. */
   function warmedOf(hash: Hash | null | undefined): Hash | undefined {
     const task = taskOf(hash);
     return task?.kind === "fit" ? task.snapshot : (hash ?? undefined);
