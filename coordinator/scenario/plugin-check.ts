@@ -104,7 +104,7 @@ function describeLearner(): z.ZodType {
         penalty: z.number().positive().optional(),
       }),
     ],
-    "should be naive or ridge, which need no warmup",
+    "should be naive or ridge, which need no warmup and are told nothing but readings",
   );
   const grid = z
     .array(z.record(z.string(), z.number()))

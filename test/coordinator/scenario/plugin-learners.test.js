@@ -179,6 +179,7 @@ test.each([
     RLS.replace("{ penalty }", "{ penalty, discount }").replace("Float64Array(n) ", "Float64Array(n * discount) "),
   ],
   ["should be naive or ridge", ENSEMBLE.replace('"ridge"', '"dlinear"')],
+  ["should be naive or ridge", ENSEMBLE.replace('"ridge"', '"seasonal"')],
   [".js failed: late", MEAN.replace("level[0] += 1", 'if (level[0] > 0) throw new Error("late")')],
   ["one window at a time", MEAN, { schedule: "batch:7" }],
 ])("a faulty learner is refused, with the cause: %s", async (cause, code, written = {}) => {
