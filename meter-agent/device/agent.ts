@@ -14,7 +14,8 @@ import { issueForecast, learnFromWindow, type Push, takeReadings, takeTimedReadi
 import type { Action, Check, Sizes } from "./rules/records.ts";
 import type { Due } from "./rules/schedules.ts";
 import { isAtNewLevel } from "./rules/screen.ts";
-import { type Clock, measureOldestAge } from "./rules/windows.ts";
+import { FURTHEST_MINUTE } from "./rules/wall-clock.ts";
+import { type Clock, countLocalStep, measureOldestAge } from "./rules/windows.ts";
 import type { Sharer } from "./sharing.ts";
 import { type Moment, type Prospect, readDegrees, type Surroundings } from "./surroundings.ts";
 import { isPlain, listSizes, windowSpan } from "./windows.ts";
@@ -22,7 +23,7 @@ import { isPlain, listSizes, windowSpan } from "./windows.ts";
 /** Readings reach the device in parts of at most this many steps. */
 const STEPS_AT_ONCE = 64;
 /** This lies before any commissioning, so a learner that uses its surroundings takes such a step for history it has seen. */
-const NO_MOMENT: Moment = [-(2 ** 31), 0, Number.NaN];
+const NO_MOMENT: Moment = [-FURTHEST_MINUTE, 0, Number.NaN];
 const COUNTERS = "counters.";
 
 /** Only an agent with `anyStep` may be asked for a forecast off its schedule. */
@@ -153,10 +154,9 @@ export class Agent {
     return Math.max(0, this.#clock.nextDue - this.#clock.now);
   }
 
-  /** This is the local step, counted on from its last forecast. It is undefined before the first. */
-  get localStep(): number | undefined {
-    const { lastForecast, now, localOffset } = this.#clock;
-    return lastForecast < 0 ? undefined : now + localOffset;
+  /** Returns the local step, counted on from its last forecast. The first is at `firstStep`. */
+  countLocalStep(firstStep: number): number {
+    return countLocalStep(this.#clock, firstStep);
   }
 
   /** All that it needs to go on exactly as it would have. The tensors are views, which its next step changes. */
@@ -214,8 +214,13 @@ export class Agent {
 
   /** Takes one reading for each channel, and learns from any window that they complete. Returns whether it updated. */
   take(readings: number[], moment: Moment = NO_MOMENT): boolean {
+    return this.entries.take(this.hold(readings), ...moment);
+  }
+
+  /** Copies one step's readings to where its entries can read them. */
+  hold(readings: number[]): Float64Array {
     this.#readings.set(readings);
-    return this.entries.take(this.#readings, ...moment);
+    return this.#readings;
   }
 
   /** Lets a step pass whose readings are late. It is a gap until they are pushed. */

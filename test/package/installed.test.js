@@ -79,7 +79,11 @@ test.each(["file", "git"])(
       writeFileSync(join(folder, `example${at}.ts`), code);
       return run("node", `example${at}.ts`);
     });
-    expect(outputs).toEqual([expect.stringMatching(/^tuned \d\.\d+(e-\d+)?$/m), expect.stringMatching(/\n4 20\n$/)]);
+    expect(outputs).toEqual([
+      expect.stringMatching(/^tuned \d\.\d+(e-\d+)?$/m),
+      expect.stringMatching(/\n4 20\n$/),
+      expect.stringMatching(/^(\d+\.\d+\n){5}$/),
+    ]);
     writeFileSync(
       join(folder, "wrong.ts"),
       'import { run } from "meterfleet";\n// @ts-expect-error\nrun({ modle: "mlp" });\n',

@@ -23,7 +23,7 @@ export async function buildDeviceFiles(
   plugins: string,
   blobs: Blobs,
 ): Promise<DeviceFiles> {
-  const { agent, start, description, readings } = await freshDevice(stream, fleet, device.meters, plugins, blobs);
+  const { agent, start, description, readings } = await freshDevice(stream, fleet, device, plugins, blobs);
   const { id, shape, firmware, intervalMinutes, stuckAfter, safeguards = {} } = description;
   const { needs, history } = designDevice(firmware, shape, safeguards);
   const { model = null, fallback } = partsOf(firmware);
@@ -48,6 +48,7 @@ export async function buildDeviceFiles(
     ...issueTimeOf(fleet),
     firstIssue: new Date(timeAt(fleet.table.axis, fleet.driftStart)).toISOString(),
     firstIssueStep: description.clock!.first,
+    uses: agent.uses,
     history,
     stuckAfter,
     levelAfter: safeguards.levelAfter ?? null,
@@ -62,7 +63,7 @@ export async function buildDeviceFiles(
   const tame = readings.map((channel) => screenReadings(channel, stream.spec.protocol).readings);
   try {
     const scenes = buildScenes(start, description, tame);
-    const [{ readings: first, forecasts }, ...further] = scenes;
+    const [{ readings: first, contexts, forecasts }, ...further] = scenes;
     const printed = printDevice(start, description, scenes);
     const files = {
       "settings.json": json(settings),
@@ -70,7 +71,7 @@ export async function buildDeviceFiles(
       ...(stream.guard && { "guard.safetensors": await blobs.get(stream.guard) }),
       "memory.csv": toCsv({ name: "memory", rows: map }),
       "agent.safetensors": agent.save(),
-      "vectors.json": `${JSON.stringify({ readings: first, forecasts, further })}\n`,
+      "vectors.json": `${JSON.stringify({ readings: first, contexts, forecasts, further })}\n`,
       ...printed.files,
     };
     return { files, firmware: printed.firmware };

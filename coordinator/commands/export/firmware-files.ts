@@ -6,6 +6,7 @@ import { printVectors, type Scene } from "../../../meter-agent/targets/firmware/
 import { NotPrintable } from "../../../meter-agent/targets/firmware/spelling.ts";
 import { sha256 } from "../../execution/tasks/task.ts";
 import { type AgentDescription, makeAgent } from "./live-agent.ts";
+import { openCalendar } from "./local-time.ts";
 
 /** `files` go in the device's own folder. `firmware` has those of its C library, or says why it has none. */
 export type DeviceFiles = { files: Record<string, string | Uint8Array>; firmware: Record<string, string> | string };
@@ -19,9 +20,10 @@ export function printDevice(start: Start, description: AgentDescription, scenes:
   const agent = makeAgent(start, description);
   try {
     const { shape, safeguards } = description;
-    const facts = { shape, coverage: safeguards?.coverage, setting: adaptive && settingOf(adaptive), hash };
+    const { epoch } = openCalendar(description.clock!, description.intervalMinutes);
+    const facts = { shape, coverage: safeguards?.coverage, setting: adaptive && settingOf(adaptive), epoch, hash };
     const printed = printFirmware(agent, facts);
-    const files = { "start.c": printed.start, "vectors.c": printVectors(scenes, description.clock!.first) };
+    const files = { "start.c": printed.start, "vectors.c": printVectors(scenes) };
     return { files, firmware: printed.library };
   } catch (error) {
     if (!(error instanceof NotPrintable)) throw error;

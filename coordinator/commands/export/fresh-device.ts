@@ -5,27 +5,27 @@ import type { Start } from "../../../meter-agent/device/agent.ts";
 import { partsOf } from "../../../meter-agent/firmware.ts";
 import { findFitted, fit } from "../../../simulator/commissioning/fitting.ts";
 import { type History, safeguardsOf, shapeFor, stuckAfter } from "../../../simulator/protocol.ts";
-import type { Surroundings } from "../../../simulator/surroundings.ts";
 import { readPrepared } from "../../execution/tasks/readings.ts";
 import type { Blobs, Stream } from "../../execution/tasks/task.ts";
 import { startReader } from "../../execution/tasks/task-context.ts";
-import { type Fleet, measureClockOffset } from "../../pipeline/fleet/fleet.ts";
+import type { Device } from "../../pipeline/fleet/devices.ts";
+import type { Fleet } from "../../pipeline/fleet/fleet.ts";
 import { type AgentDescription, startAgent } from "./live-agent.ts";
 import type { LiveAgent } from "./live-agent-type.ts";
+import { describeLocalTime } from "./local-time.ts";
 
-/** `agent` has had no reading yet. `readings` are those of its history that it was given, and `surroundings` go with them. */
+/** `agent` has had no reading yet. `readings` are those of its history that it was given. */
 export type Fresh = {
   agent: LiveAgent;
   start: Start;
   description: AgentDescription;
   readings: History;
-  surroundings: Surroundings;
 };
 
 export async function freshDevice(
   stream: Stream,
   fleet: Fleet,
-  meters: string[],
+  { meters, place }: Device,
   plugins: string,
   blobs: Blobs,
 ): Promise<Fresh> {
@@ -35,7 +35,7 @@ export async function freshDevice(
     spec: { protocol, firmware, range },
   } = stream;
   const prepared = await readPrepared(device, protocol, blobs);
-  const { scales, readings, surroundings } = prepared;
+  const { scales, readings } = prepared;
   const shape = shapeFor(partsOf(firmware).model, protocol, device.channels);
   const start: Start = snapshot
     ? await startReader(blobs)({ ...stream, snapshot })
@@ -53,8 +53,9 @@ export async function freshDevice(
     firmware,
     stuckAfter: stuckAfter(protocol),
     safeguards: safeguardsOf(protocol),
-    clock: { first: protocol.localStart ?? 0, offsetMinutes: measureClockOffset(fleet) / MINUTE },
+    clock: describeLocalTime(fleet, protocol.localStart ?? 0, shape.stepMinutes ? place : undefined),
+    lastReading: shape.stepMinutes && readings[0].at(-1),
     plugins,
   };
-  return { agent: startAgent(start, description), start, description, readings, surroundings };
+  return { agent: startAgent(start, description), start, description, readings };
 }

@@ -2,30 +2,25 @@
 
 import { createHash } from "node:crypto";
 import { InputError, quote } from "../../../common/errors.ts";
-import { countLocalSteps, MINUTE } from "../../../common/time.ts";
 import { isReading } from "../../../datasets/series.ts";
 import { Agent, type Start } from "../../../meter-agent/device/agent.ts";
 import { issueStride } from "../../../meter-agent/device/windows.ts";
 import type { Firmware } from "../../../meter-agent/firmware.ts";
 import type { Safeguards } from "../../../meter-agent/learners/learner.ts";
-import type { Shape } from "../../../meter-agent/models/model.ts";
 import { UNLIMITED } from "../../../meter-agent/program/budget.ts";
 import { BadSnapshot, encodeTensors, type NamedTensor, readTensors } from "../../../meter-agent/safetensors.ts";
 import { migrateFirmware } from "../../store/migrations.ts";
 import type { LiveAgent } from "./live-agent-type.ts";
+import { type Feed, followFeed, listUses, type Timekeeping } from "./live-feed.ts";
 
 /** All of a saved agent that is no tensor. `plugins` are the hashes of those that it was made with. */
-export type AgentDescription = {
+export type AgentDescription = Timekeeping & {
   id: string;
   meters: string[];
-  intervalMinutes: number;
-  shape: Shape;
   firmware: Firmware;
   stuckAfter: number | null;
   /** An agent of 0.2.0 has none. */
   safeguards?: Safeguards;
-  /** Its first forecast is at the local step `first` unless it is told the time. Local time is `offsetMinutes` ahead of UTC. */
-  clock?: { first: number; offsetMinutes: number };
   plugins: string;
 };
 
@@ -39,8 +34,9 @@ function checksumOf(description: string, tensors: NamedTensor[]): string {
   return hash.digest("hex");
 }
 
-function wrap(agent: Agent, description: AgentDescription, updatesBefore: number): LiveAgent {
-  const { id, meters, intervalMinutes, shape, clock = { first: 0, offsetMinutes: 0 } } = description;
+function wrap(agent: Agent, description: AgentDescription, updatesBefore: number, feed: Feed = {}): LiveAgent {
+  const { id, meters, intervalMinutes, shape } = description;
+  const fed = followFeed(agent, description, feed);
   const status = { updates: updatesBefore, isReleased: false, hasForecast: false };
   const coverage = description.safeguards?.coverage ?? null;
   const [out, low, high] = [0, 1, 2].map(() => new Float64Array(shape.channels * shape.horizon));
@@ -58,25 +54,30 @@ function wrap(agent: Agent, description: AgentDescription, updatesBefore: number
     lead: shape.lead ?? 0,
     issueEvery: issueStride(shape),
     coverage,
+    uses: listUses(shape),
     get updates() {
       return status.updates;
     },
     get stepsLeft() {
       return working().stepsToForecast;
     },
-    push(given) {
+    push(given, surroundings = {}) {
       const readings = given === null || typeof given !== "object" ? [given] : Array.from(given);
       if (readings.length !== shape.channels || !readings.every(isReading))
         throw new InputError(
           `push takes one finite number, NaN or null for each of the agent's ${shape.channels} meters, not ${quote(`${given}`)}.`,
         );
-      status.updates += Number(working().take(readings.map((reading) => reading ?? Number.NaN)));
+      working();
+      status.updates += Number(
+        fed.take(
+          readings.map((reading) => reading ?? Number.NaN),
+          surroundings,
+        ),
+      );
     },
-    forecast(time) {
-      if (time !== undefined && !(time instanceof Date && Number.isFinite(time.getTime())))
-        throw new InputError(`forecast takes the time as a Date, or nothing, not ${quote(`${time}`)}.`);
-      const told = time && countLocalSteps(time.getTime(), clock.offsetMinutes * MINUTE, intervalMinutes * MINUTE);
-      working().forecast(out, told ?? agent.localStep ?? clock.first);
+    forecast(time, surroundings = {}) {
+      working();
+      fed.forecast(out, time, surroundings);
       agent.entries.range?.(out, low, high);
       status.hasForecast = true;
       return splitByMeter(out);
@@ -88,7 +89,7 @@ function wrap(agent: Agent, description: AgentDescription, updatesBefore: number
       return { low: splitByMeter(low), high: splitByMeter(high) };
     },
     save() {
-      const [text, tensors] = [JSON.stringify({ ...description, updates: status.updates }), working().state()];
+      const [text, tensors] = [JSON.stringify({ ...description, updates: status.updates, ...feed }), working().state()];
       return encodeTensors({ agent: text, checksum: checksumOf(text, tensors) }, tensors);
     },
     release() {
@@ -115,7 +116,9 @@ export function startAgent(start: Start, description: AgentDescription): LiveAge
 export function restoreAgent(bytes: Uint8Array, plugins: string): LiveAgent {
   return readTensors(bytes, ({ facts, read }) => {
     if (!facts.agent) throw new BadSnapshot("This is a model's weights, and no saved agent.");
-    const { updates, ...stored }: AgentDescription & { updates: number } = JSON.parse(facts.agent);
+    const { updates, localStep, untimedReading, ...stored }: AgentDescription & Feed & { updates: number } = JSON.parse(
+      facts.agent,
+    );
     const description = { ...stored, firmware: migrateFirmware(stored.firmware) };
     const { id, shape, meters } = description;
     if (description.plugins && description.plugins !== plugins)
@@ -132,6 +135,6 @@ export function restoreAgent(bytes: Uint8Array, plugins: string): LiveAgent {
       agent.release();
       throw error;
     }
-    return wrap(agent, description, updates);
+    return wrap(agent, description, updates, { localStep, untimedReading });
   });
 }

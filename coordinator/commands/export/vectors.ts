@@ -1,11 +1,14 @@
 // This file plays a device's test scenes through the simulator's own agent, and records its forecasts.
 import type { Agent, Start } from "../../../meter-agent/device/agent.ts";
+import { driveByContexts } from "../../../meter-agent/device/context.ts";
 import type { Channel } from "../../../meter-agent/device/rules/records.ts";
 import { issueStride, windowSpan } from "../../../meter-agent/device/windows.ts";
-import { designDevice, type Firmware, partsOf } from "../../../meter-agent/firmware.ts";
+import { designDevice, type Firmware, isSolved, partsOf } from "../../../meter-agent/firmware.ts";
 import type { Expected, Scene, Spoil } from "../../../meter-agent/targets/firmware/self-test.ts";
 import type { History } from "../../../simulator/protocol.ts";
 import { type AgentDescription, makeAgent } from "./live-agent.ts";
+import { openCalendar } from "./local-time.ts";
+import { SILENT, tellTruly, tellUnsteadily, writeClockScene } from "./scene-contexts.ts";
 import {
   Script,
   type Stage,
@@ -22,10 +25,10 @@ const TOLERANCE = 1e-3;
 const VISIBLE_TOLERANCES = 100;
 const TEST_RATES = [1e-5, 1e-4, 1e-3, 1e-2];
 
-/** Takes a channel's newest real readings, and repeats them if a scene needs more. */
-function followReadings(readings: Float64Array, steps: number): (step: number) => number {
+/** Takes a channel's newest real readings, and repeats them if a scene needs more. The last of them come first, for `turn` steps. */
+function followReadings(readings: Float64Array, steps: number, turn: number): (step: number) => number {
   const real = readings.filter(Number.isFinite).slice(-steps);
-  return (step) => real[step % real.length];
+  return (step) => real.at((step - turn) % real.length)!;
 }
 
 function withRate(firmware: Firmware, rate: number): Firmware {
@@ -44,11 +47,11 @@ function spoilTensors({ arena }: Agent, { kind, factor }: Spoil): void {
 function recordForecast(
   agent: Agent,
   horizon: number,
-  localStep: number,
+  forecast: (out: Float64Array) => void,
 ): Pick<Expected, "tolerance" | "values" | "low" | "high"> {
   const channels = agent.arena.records<Channel>("conditioner", "Channel");
   const out = new Float64Array(channels.length * horizon);
-  agent.forecast(out, localStep);
+  forecast(out);
   const split = (all: Float64Array): number[][] =>
     channels.map((_, at) => [...all.subarray(at * horizon, (at + 1) * horizon)]);
   const values = split(out);
@@ -80,9 +83,13 @@ export function buildScenes(start: Start, description: AgentDescription, history
     levelAfter: safeguards.levelAfter ?? 0,
     period: Math.ceil(adaptive?.schedule.parameter ?? 0),
   };
-  const truths = history.map((readings) => followReadings(readings, stage.history + 28 * stage.cycle));
+  const calendar = openCalendar(clock!, description.intervalMinutes);
+  const isTimed = shape.stepMinutes !== undefined;
+  // A device that keeps the time is first given the true end of its history, and then readings of whole weeks before.
+  const turn = isTimed ? stage.history : 0;
+  const truths = history.map((readings) => followReadings(readings, stage.history - turn + 28 * stage.cycle, turn));
 
-  function play(name: string, write: (script: Script, given: Stage) => void, rate?: number): Scene {
+  function play(name: string, write: (script: Script, given: Stage) => void, rate?: number, teller = SILENT): Scene {
     const script = new Script(truths[0]);
     write(script, stage);
     const readings = script.readings.map((first, step) => truths.map((truth, at) => (at === 0 ? first : truth(step))));
@@ -90,24 +97,35 @@ export function buildScenes(start: Start, description: AgentDescription, history
       ...description,
       firmware: rate === undefined ? firmware : withRate(firmware, rate),
     });
+    const driven = driveByContexts(agent, shape.stepMinutes, calendar.epoch);
+    const contexts = readings.map((_, step) => teller.atPush(step + 1 - stage.history));
     const forecasts: Expected[] = [];
     let updates = 0;
     for (const [step, reading] of readings.entries()) {
-      updates += Number(agent.take(reading.map((value) => value ?? Number.NaN)));
+      updates += Number(
+        driven.take(
+          reading.map((value) => value ?? Number.NaN),
+          contexts[step],
+        ),
+      );
       const after = step + 1;
       const isDue = after >= stage.history && agent.stepsToForecast === 0;
       if (script.asks.size > 0 ? !script.asks.has(after) : !isDue) continue;
       const spoil = script.asks.get(after);
       if (spoil) spoilTensors(agent, spoil);
+      const context = teller.atForecast(after - stage.history);
       forecasts.push({
         after,
         updates,
         spoil,
-        ...recordForecast(agent, shape.horizon, agent.localStep ?? clock!.first),
+        ...(isTimed && { context }),
+        ...recordForecast(agent, shape.horizon, (out) => driven.forecast(out, context)),
       });
     }
     agent.release();
-    return { name, rate, readings: readings.slice(0, forecasts.at(-1)!.after), forecasts };
+    const { after: steps } = forecasts.at(-1)!;
+    const told = teller === SILENT ? undefined : contexts.slice(0, steps);
+    return { name, rate, readings: readings.slice(0, steps), contexts: told, forecasts };
   }
 
   /** Plays the learning scene at the lowest test rate whose updates are visible. */
@@ -121,9 +139,12 @@ export function buildScenes(start: Start, description: AgentDescription, history
     }
   }
 
-  const hasRate = adaptive !== undefined && "rate" in adaptive;
-  const learning = hasRate ? playVisibly() : play("learning", writeLearningScene);
-  const scenes = [play("field", writeFieldScene), learning];
+  // A solved model's rate moves no weight by a gradient, so it cannot diverge.
+  const hasRate = adaptive !== undefined && "rate" in adaptive && !isSolved(adaptive.model);
+  const truly = isTimed ? tellTruly(calendar, shape) : SILENT;
+  const learning = hasRate ? playVisibly() : play("learning", writeLearningScene, undefined, truly);
+  const scenes = [play("field", writeFieldScene, undefined, truly), learning];
+  if (isTimed) scenes.push(play("clock", writeClockScene, undefined, tellUnsteadily(calendar, shape, stage)));
   // Learning from wild readings would magnify rounding. So a rate is zero there, and a model with none fails every solve.
   function writeLevelsFrozen(script: Script): void {
     writeLevelScene(script, stage);

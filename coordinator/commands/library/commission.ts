@@ -1,6 +1,7 @@
 // One device commissioned on all its readings, as `run` does on those before the drift start.
 import { InputError } from "../../../common/errors.ts";
 import { flagOf } from "../../../common/format.ts";
+import { timeAt } from "../../../common/time.ts";
 import { hashOfPlugins } from "../../execution/choose-engine.ts";
 import { guardFleet, tuneFleet, warmUpFleet } from "../../pipeline/commission/commission.ts";
 import { assignFirmware } from "../../pipeline/deploy/assignments.ts";
@@ -65,11 +66,19 @@ export async function commissionOne(
     const { agent, readings } = await freshDevice(
       buildStream(assignment, arm),
       fleet,
-      assignment.device.meters,
+      assignment.device,
       hashOfPlugins(plugins),
       blobs,
     );
-    for (let step = 0; step < readings[0].length; step++) agent.push(readings.map((channel) => channel[step]));
+    // The fit has taken in these steps' holidays and weather already, so the agent needs only their times.
+    const first = fleet.driftStart - readings[0].length;
+    for (let step = 0; step < readings[0].length; step++) {
+      const time = new Date(timeAt(fleet.table.axis, first + step + 1));
+      agent.push(
+        readings.map((channel) => channel[step]),
+        { time },
+      );
+    }
     return agent;
   });
 }

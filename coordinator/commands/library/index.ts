@@ -16,13 +16,23 @@ import type { Written } from "../../scenario/scenario.ts";
 import { STUDIES } from "../../studies/catalogue.ts";
 import { type Exported, type ExportSettings, exportRun as exportFrom } from "../export/export.ts";
 import { restoreAgent } from "../export/live-agent.ts";
-import type { LiveAgent } from "../export/live-agent-type.ts";
+import type { ComingSurroundings, LiveAgent, StepSurroundings } from "../export/live-agent-type.ts";
 import { forecastFleet } from "../forecast/forecast.ts";
 import { type Measurement, type MeasureSettings, measureExport as measureAt } from "../measure/measure.ts";
 import { type CallContext, execute, resume as resumeFrom } from "../run-and-resume.ts";
 import { commissionOne } from "./commission.ts";
 
-export type { Exported, Forecast, LiveAgent, LiveEvent, Measurement, Series, Summary };
+export type {
+  ComingSurroundings,
+  Exported,
+  Forecast,
+  LiveAgent,
+  LiveEvent,
+  Measurement,
+  Series,
+  StepSurroundings,
+  Summary,
+};
 export { InputError };
 
 /** The command line's options, in camel case and with the same values. `series` stands in for `files`. */

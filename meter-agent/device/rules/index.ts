@@ -18,3 +18,5 @@ export {
 } from "./network.ts";
 export { forecastKeepingWidths, observeRange, writeRange } from "./range.ts";
 export { isDueByDrift, isDueByPeriod } from "./schedules.ts";
+export { advanceWallClock, forecastByWallClock, setWallClock, takeByWallClock } from "./wall-clock.ts";
+export { countLocalStep } from "./windows.ts";

@@ -58,6 +58,11 @@ export function hasCompleteWindow(sizes: Readonly<Sizes>, clock: Clock, origins:
   return measureOldestAge(clock, origins) === sizes.lead + sizes.horizon;
 }
 
+/** Counts on from the local step of the last forecast. The first is at `firstStep`. */
+export function countLocalStep(clock: Clock, firstStep: f64): f64 {
+  return clock.lastForecast < 0 ? firstStep : f64(clock.now) + clock.localOffset;
+}
+
 /** Notes a forecast at `localStep`, and returns the slot in which to keep it. */
 export function openWindow(sizes: Readonly<Sizes>, clock: Clock, origins: Pointer<i32>, localStep: f64): i32 {
   const gap = clock.lastForecast < 0 ? sizes.issueEvery : clock.now - clock.lastForecast;

@@ -36,9 +36,9 @@ export function saveState(arena: Arena): Float32Array {
   );
 }
 
-function loadState({ sizes, floats }: Layout, arena: Arena, state: Float32Array | undefined): void {
+function loadState({ sizes, floats }: Layout, arena: Arena, state: Float32Array): void {
   const first = sizes.channels * TRACK_FIELDS.length;
-  if (state?.length !== TABLES.reduce((count, name) => count + floats[name], first))
+  if (state.length !== TABLES.reduce((count, name) => count + floats[name], first))
     throw new BadSnapshot("The snapshot's state is of a seasonal learner of another size.");
   for (const [channel, track] of arena.records<Track>("tracks", "Track").entries())
     for (const [at, field] of TRACK_FIELDS.entries()) track[field] = state[channel * TRACK_FIELDS.length + at];
@@ -80,7 +80,8 @@ export function startSeasonal(
   const network = floats.network > 0 ? arena.floats("network") : null;
   const expected = sizes.hasExpected ? arena.floats("expected") : null;
   network?.set(stored.weights.subarray(0, floats.network));
-  loadState(layout, arena, stored.state);
+  // An agent that is about to be restored is given no state.
+  if (stored.state) loadState(layout, arena, stored.state);
 
   const profiles = learning ? arena.floats("profiles") : checkpoint.subarray(floats.recent);
   const coefficients = learning ? arena.floats("coefficients") : profiles.subarray(floats.profiles);

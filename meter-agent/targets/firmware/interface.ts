@@ -12,6 +12,44 @@ function indent(lines: string[]): string {
   return lines.map((line) => `\n  ${line}`).join("");
 }
 
+/** A firmware that uses its surroundings says which, so that one program can serve any firmware. */
+function defineSurroundings({ stepMinutes, holidays, temperature, expected }: Shape): string {
+  if (!stepMinutes) return "";
+  const inputs = { HOLIDAYS: holidays, TEMPERATURE: temperature ?? expected, EXPECTED: expected };
+  const used = Object.entries(inputs).flatMap(([name, isUsed]) => (isUsed ? `\n#define METER_USES_${name} 1` : []));
+  return `
+/** This firmware keeps the local time. Any METER_USES names another part of a context that it reads. */
+#define METER_STEP_MINUTES ${stepMinutes}${used.join("")}`;
+}
+
+function printContext({ stepMinutes }: Shape): string {
+  const reads = stepMinutes
+    ? `A push and the forecast that follows it may share one.
+ * With NULL, the meter counts on from the last that it was given. If it has had none, it takes readings for history
+ * that commissioning has seen, and a forecast for the first after commissioning.`
+    : `This firmware reads only the time of a forecast.
+ * With NULL, it counts on from its last forecast, and takes the first for the one that follows commissioning.`;
+  const more = [
+    "/** The wall clock is this far ahead of standard time: as the step began for a push, and now for a forecast. */",
+    "int summer_minutes;",
+    "/** Bit d is set for a holiday d days after the day on which the newest reading began. Weekends need no bit. */",
+    "unsigned holidays;",
+    "/** A forecast may be given the degrees that are expected at each of its METER_HORIZON steps, with NAN for a gap. */",
+    "const float *expected;",
+  ];
+  return `/**
+ * This is what the caller knows beside the readings. ${reads}
+ */
+typedef struct {
+  /** This counts the steps of local standard time from 1970 to the end of the newest reading. */
+  long long local_step;
+  /** This says that the newest reading began on a day off. On a weekday, that is a holiday. */
+  bool is_day_off;
+  /** This is the step's, in degrees Celsius: as observed, or else as it was expected, or else NAN. */
+  float temperature;${indent(stepMinutes ? more : [])}
+} MeterContext;`;
+}
+
 export function printHeader({ shape, version, coverage, records, start, state, scratch, lent }: HeaderParts): string {
   const defined = coverage
     ? `\n/** The range around a forecast is meant to hold this share of the readings. */\n#define METER_COVERAGE ${coverage}`
@@ -38,7 +76,7 @@ extern "C" {
 /** A forecast is of METER_HORIZON steps, begins METER_LEAD steps on, and is due every METER_ISSUE_EVERY steps. */
 #define METER_HORIZON ${shape.horizon}
 #define METER_LEAD ${shape.lead ?? 0}
-#define METER_ISSUE_EVERY ${issueStride(shape)}${defined}
+#define METER_ISSUE_EVERY ${issueStride(shape)}${defined}${defineSurroundings(shape)}
 /** This changes with the layout of a saved state. */
 #define METER_STATE_VERSION ${version}
 
@@ -50,19 +88,14 @@ ${records.join("\n\n")}
 /** This is all that a device starts from. Its start.c defines one, which must last as long as the meter. */
 typedef struct {
   /** This tells one device's saved states from another's. */
-  int identity;${indent(start)}
+  int identity;
+  /** Commissioning ended at this local step. */
+  long long first_step;${indent(start)}
 } MeterStart;
 
 extern const MeterStart meter_start_data;
 
-/** This is what the caller knows beside the readings. This firmware reads only the time of a forecast. */
-typedef struct {
-  /** This counts the steps of local standard time from 1970 to the end of the newest reading. */
-  long long local_step;
-  bool is_day_off;
-  /** This is in degrees Celsius, or NAN where it is not known. */
-  float temperature;
-} MeterContext;
+${printContext(shape)}
 
 /** This takes a forecast. Any members after its values are room that is borrowed during the call. */
 typedef struct {
@@ -92,7 +125,7 @@ void meter_start(Meter *meter, const MeterStart *start);
  */
 bool meter_push(Meter *meter, const double readings[METER_CHANNELS], const MeterContext *context);
 
-/** Forecasts from the readings so far. It may be called at any step. */
+/** Forecasts from the readings so far. It may be called at any step. The context may be NULL. */
 void meter_forecast(Meter *meter, const MeterContext *context, MeterForecast *forecast);
 
 /** Seals the state with its checksum, and returns the bytes to keep. They stay valid until the meter's next call. */
@@ -112,26 +145,61 @@ bool meter_restore(Meter *meter, const MeterStart *start, const void *saved, siz
 `;
 }
 
-/** `entries` name the wired routines, and `copied` the members that start as a copy of the starting data's. */
-export function printEntryPoints(
-  entries: { reset?: string; take: string; forecast: string; range?: string },
-  copied: string[],
-): string {
+/** These name the wired routines. A firmware that keeps the local time can `set` and `advance` its clock. */
+export type EntryNames = Record<"take" | "forecast", string> &
+  Partial<Record<"reset" | "range" | "set" | "advance", string>>;
+
+/** Gives what stands before the entry points, and the statements of a push and of a forecast. device/context.ts does the same. */
+function passContext({ take, forecast, set, advance }: EntryNames): {
+  before: string;
+  push: string[];
+  issue: string[];
+} {
+  if (!set) {
+    return {
+      before: "",
+      push: ["(void)context;", `return ${take}(meter, readings);`],
+      issue: [
+        "const double counted = countLocalStep(meter->state.clock, (double)meter->start->first_step);",
+        `${forecast}(meter, forecast->values, context ? (double)context->local_step : counted);`,
+      ],
+    };
+  }
+  return {
+    before: `static void tellTime(Meter *meter, const MeterContext *context) {
+  const double ahead = (double)meter->start->phase_minutes + context->summer_minutes;
+  ${set}(meter, (double)context->local_step, ahead, (int)context->holidays, context->is_day_off);
+}
+
+`,
+    push: [
+      "if (context) tellTime(meter, context);",
+      `else ${advance}(meter);`,
+      `return ${take}(meter, readings, context ? context->temperature : NAN);`,
+    ],
+    issue: [
+      "const MeterContext first = {meter->start->first_step, false, NAN, meter->start->first_summer_minutes, 0, NULL};",
+      "if (context || !meter->state.wallClock->isSet) tellTime(meter, context ? context : &first);",
+      `${forecast}(meter, forecast->values, context ? context->expected : NULL);`,
+    ],
+  };
+}
+
+/** `copied` are the members that start as a copy of the starting data's. */
+export function printEntryPoints(entries: EntryNames, copied: string[]): string {
+  const { before, push, issue } = passContext(entries);
   const copies = copied.map((name) => `memcpy(meter->state.${name}, start->${name}, sizeof meter->state.${name});`);
-  return `void meter_start(Meter *meter, const MeterStart *start) {
+  return `${before}void meter_start(Meter *meter, const MeterStart *start) {
   memset(meter, 0, sizeof *meter);
   meter->start = start;
   meter->state.version = METER_STATE_VERSION;${indent([...copies, ...(entries.reset ? [`${entries.reset}(meter);`] : [])])}
 }
 
-bool meter_push(Meter *meter, const double readings[METER_CHANNELS], const MeterContext *context) {
-  (void)context;
-  return ${entries.take}(meter, readings);
+bool meter_push(Meter *meter, const double readings[METER_CHANNELS], const MeterContext *context) {${indent(push)}
 }
 
 void meter_forecast(Meter *meter, const MeterContext *context, MeterForecast *forecast) {
-  meter->lent = forecast;
-  ${entries.forecast}(meter, forecast->values, (double)context->local_step);
+  meter->lent = forecast;${indent(issue)}
   meter->lent = NULL;${indent(entries.range ? [`${entries.range}(meter, forecast->values, forecast->low, forecast->high);`] : [])}
 }
 

@@ -1,12 +1,13 @@
 // This file prints a device as firmware: a library that every device of its kind shares, and its own starting data.
 import { code } from "#firmware";
-import type { Agent } from "../../device/agent.ts";
+import type { Agent, Entries } from "../../device/agent.ts";
+import { type Epoch, wireWallClock } from "../../device/context.ts";
 import type { Setting } from "../../learners/learner.ts";
 import type { Shape } from "../../models/model.ts";
 import { declareInC } from "../printer/c.ts";
 import { joinSections, type Section } from "../printer/sections.ts";
 import { isRecord } from "../printer/types.ts";
-import { printEntryPoints, printHeader } from "./interface.ts";
+import { type EntryNames, printEntryPoints, printHeader } from "./interface.ts";
 import { type Call, Linker } from "./linker.ts";
 import type { Member } from "./members.ts";
 import { printSelfTest, VECTORS_HEADER } from "./self-test.ts";
@@ -20,11 +21,48 @@ export type FirmwareFacts = {
   shape: Shape;
   setting: Setting | undefined;
   coverage?: number;
+  epoch: Epoch;
   hash(text: string): number;
 };
 
 function pointerToDoubles(name: string, readonly: boolean): Call["parameters"][number] {
   return { name, type: { kind: "pointer", to: "f64", readonly } };
+}
+
+const READINGS = pointerToDoubles("readings", true);
+const OUT = pointerToDoubles("out", false);
+const LOCAL_STEP = { name: "localStep", type: "f64" } as const;
+const NO_ARGUMENTS: Call = { parameters: [], returns: "void" };
+
+function linkCalls(linker: Linker, entries: Entries, { stepMinutes }: Shape): EntryNames {
+  if (!stepMinutes) {
+    linker.called.add("countLocalStep");
+    return {
+      take: linker.link(entries.take, "takeReadings", { parameters: [READINGS], returns: "boolean" }),
+      forecast: linker.link(entries.forecast, "issueForecast", { parameters: [OUT, LOCAL_STEP], returns: "void" }),
+    };
+  }
+  const { set, advance, take, forecast } = wireWallClock(entries, stepMinutes);
+  return {
+    set: linker.link(set, "setClock", {
+      parameters: [
+        LOCAL_STEP,
+        { name: "aheadMinutes", type: "f64" },
+        { name: "holidays", type: "i32" },
+        { name: "isDayOff", type: "boolean" },
+      ],
+      returns: "void",
+    }),
+    advance: linker.link(advance, "advanceClock", NO_ARGUMENTS),
+    take: linker.link(take, "takeReadings", {
+      parameters: [READINGS, { name: "degrees", type: "f32" }],
+      returns: "boolean",
+    }),
+    forecast: linker.link(forecast, "issueForecast", {
+      parameters: [OUT, { name: "expected", type: { kind: "pointer", to: "f32", readonly: true } }],
+      returns: "void",
+    }),
+  };
 }
 
 /** Keeps the definitions that `roots` use, directly or not. */
@@ -46,7 +84,19 @@ function spellType({ element }: Member): string {
   return isRecord(element) ? element.name : declareInC(element, "").trim();
 }
 
-function printStart(agent: Agent, data: Member[], setting: [string, number][], hash: FirmwareFacts["hash"]): string {
+/** This is one number of the starting data. */
+type Constant = { name: string; type: "i32" | "f32"; value: number };
+
+function listConstants({ shape, setting, epoch }: FirmwareFacts): Constant[] {
+  const ofSetting = Object.entries(setting ?? {}).filter(([, value]) => typeof value === "number");
+  const ofClock = { phase_minutes: epoch.phaseMinutes, first_summer_minutes: epoch.firstSummerMinutes };
+  return [
+    ...ofSetting.map(([name, value]) => ({ name, type: "f32" as const, value: value as number })),
+    ...Object.entries(shape.stepMinutes ? ofClock : {}).map(([name, value]) => ({ name, type: "i32" as const, value })),
+  ] as Constant[];
+}
+
+function printStart(agent: Agent, data: Member[], facts: FirmwareFacts): string {
   const arrays = data.map((member) => {
     const { name, element, allocation } = member;
     const items = isRecord(element)
@@ -56,7 +106,7 @@ function printStart(agent: Agent, data: Member[], setting: [string, number][], h
   });
   const fields = [
     ...data.map(({ name }) => `  .${name} = ${name},`),
-    ...setting.map(([name, value]) => `  .${name} = ${spellNumber(value, "f32")},`),
+    ...listConstants(facts).map(({ name, type, value }) => `  .${name} = ${spellNumber(value, type)},`),
   ];
   return `// This is all that one device starts from. It stays in flash.
 #include <math.h>
@@ -66,26 +116,21 @@ function printStart(agent: Agent, data: Member[], setting: [string, number][], h
 ${arrays.join("\n\n")}
 
 const MeterStart meter_start_data = {
-  .identity = ${hash(arrays.join())},
+  .identity = ${facts.hash(arrays.join())},
+  .first_step = ${facts.epoch.firstStep},
 ${fields.join("\n")}
 };
 `;
 }
 
 /** `agent` has had no reading yet. Throws `NotPrintable` if firmware cannot run it. */
-export function printFirmware(agent: Agent, { shape, setting, coverage, hash }: FirmwareFacts): PrintedFirmware {
-  const settings = Object.entries(setting ?? {}).filter(
-    (entry): entry is [string, number] => typeof entry[1] === "number",
-  );
+export function printFirmware(agent: Agent, facts: FirmwareFacts): PrintedFirmware {
+  const { shape, setting, coverage, hash } = facts;
   const linker = new Linker(agent.arena, Object.keys(setting ?? {}));
-  const { reset, take, forecast, range } = agent.entries;
+  const { reset, range } = agent.entries;
   const entries = {
-    reset: reset && linker.link(reset, "reset", { parameters: [], returns: "void" }),
-    take: linker.link(take, "takeReadings", { parameters: [pointerToDoubles("readings", true)], returns: "boolean" }),
-    forecast: linker.link(forecast, "issueForecast", {
-      parameters: [pointerToDoubles("out", false), { name: "localStep", type: "f64" }],
-      returns: "void",
-    }),
+    reset: reset && linker.link(reset, "reset", NO_ARGUMENTS),
+    ...linkCalls(linker, agent.entries, shape),
     range:
       range &&
       linker.link(range, "writeRange", {
@@ -112,7 +157,7 @@ export function printFirmware(agent: Agent, { shape, setting, coverage, hash }: 
     records: pieces.filter(({ name }) => inHeader.has(name)).map(({ text }) => text),
     start: [
       ...[...flash, ...copied].map((member) => `const ${spellType(member)} *${member.name};`),
-      ...settings.map(([name]) => `float ${name};`),
+      ...listConstants(facts).map(({ name, type }) => `${declareInC(type, name)};`),
     ],
     state: stateLines,
     scratch: scratch.map(declareMember),
@@ -138,6 +183,6 @@ export function printFirmware(agent: Agent, { shape, setting, coverage, hash }: 
       "vectors.h": VECTORS_HEADER,
       "selftest.c": printSelfTest(state, setting !== undefined && "rate" in setting),
     },
-    start: withPrefix(printStart(agent, [...flash, ...copied], settings, hash)),
+    start: withPrefix(printStart(agent, [...flash, ...copied], facts)),
   };
 }

@@ -1,5 +1,6 @@
 // This file prints a firmware's self-test, and a device's vectors as its data.
 import { compact } from "../../../common/format.ts";
+import type { Context } from "../../device/context.ts";
 import type { Member } from "./members.ts";
 import { spellArray, spellNumber } from "./spelling.ts";
 
@@ -13,6 +14,8 @@ export type Expected = {
   after: number;
   updates: number;
   spoil?: Spoil;
+  /** Only a device that uses its surroundings has this. Null is no context. */
+  context?: Context | null;
   tolerance: number[];
   values: number[][];
   /** A device that has a range has these ends of it. */
@@ -20,8 +23,17 @@ export type Expected = {
   high?: number[][];
 };
 
-/** A scene starts a new device, at its own `rate` if it has one. Its `readings` are [steps][channels], with null for a gap. */
-export type Scene = { name: string; rate?: number; readings: (number | null)[][]; forecasts: Expected[] };
+/**
+ * A scene starts a new device, at its own `rate` if it has one. Its `readings` are [steps][channels], with null for a gap.
+ * Any `contexts` go with them.
+ */
+export type Scene = {
+  name: string;
+  rate?: number;
+  readings: (number | null)[][];
+  contexts?: (Context | null)[];
+  forecasts: Expected[];
+};
 
 export const VECTORS_HEADER = `// These are the types of a device's test vectors, which its vectors.c defines. vectors.json has the same.
 #ifndef METER_VECTORS_H
@@ -37,6 +49,8 @@ typedef struct {
   int updates;
   Spoil spoil;
   float factor;
+  /** This is NULL where the device is to count on. */
+  const MeterContext *context;
   double tolerance[METER_CHANNELS];
   double values[METER_CHANNELS * METER_HORIZON];
 #ifdef METER_COVERAGE
@@ -50,34 +64,43 @@ typedef struct {
   const char *name;
   float rate;
   const double *readings;
+  /** Each push has one of these, unless this is NULL. */
+  const MeterContext *const *contexts;
   const Expected *forecasts;
   int forecast_count;
 } Scene;
 
 extern const Scene meter_scenes[];
 extern const int meter_scene_count;
-/** Each scene's first forecast is at this local step. */
-extern const long long meter_first_step;
 
 #endif
 `;
 
-export function printVectors(scenes: Scene[], firstStep: number): string {
+function spellContext(context: Context | null | undefined): string {
+  if (!context) return "NULL";
+  const spell = (degrees: number | null | undefined): string => spellNumber(degrees ?? Number.NaN, "f32");
+  const { localStep, isDayOff = false, temperature, summerMinutes, holidays, expected } = context;
+  const ahead = expected ? `(const float[]){${expected.map(spell).join(", ")}}` : "NULL";
+  return `&(const MeterContext){${localStep}, ${isDayOff}, ${spell(temperature)}, ${summerMinutes}, ${holidays}u, ${ahead}}`;
+}
+
+export function printVectors(scenes: Scene[]): string {
   const spell = (value: number | null): string => spellNumber(value ?? Number.NaN, "f64");
-  const arrays = scenes.flatMap(({ readings, forecasts }, at) => {
-    const expected = forecasts.map(({ after, updates, spoil, tolerance, values, low, high }) => {
+  const arrays = scenes.flatMap(({ readings, contexts, forecasts }, at) => {
+    const expected = forecasts.map(({ after, updates, spoil, context, tolerance, values, low, high }) => {
       const lists = compact([tolerance, values, low, high]).map((list) => `{${list.flat().map(spell).join(", ")}}`);
       const spoiling = `SPOIL_${spoil?.kind.toUpperCase() ?? "NOTHING"}, ${spellNumber(spoil ? (spoil.factor ?? Number.NaN) : 1, "f32")}`;
-      return `{${after}, ${updates}, ${spoiling}, ${lists.join(", ")}}`;
+      return `{${after}, ${updates}, ${spoiling}, ${spellContext(context)}, ${lists.join(", ")}}`;
     });
     return [
       spellArray(`double readings${at}`, readings.flat().map(spell)),
+      ...(contexts ? [spellArray(`MeterContext *const contexts${at}`, contexts.map(spellContext))] : []),
       spellArray(`Expected forecasts${at}`, expected),
     ];
   });
   const rows = scenes.map(
-    ({ name, rate = Number.NaN, forecasts }, at) =>
-      `  {"${name}", ${spellNumber(rate, "f32")}, readings${at}, forecasts${at}, ${forecasts.length}},`,
+    ({ name, rate = Number.NaN, contexts, forecasts }, at) =>
+      `  {"${name}", ${spellNumber(rate, "f32")}, readings${at}, ${contexts ? `contexts${at}` : "NULL"}, forecasts${at}, ${forecasts.length}},`,
   );
   return `// These are one device's test vectors. Only the self-test needs them.
 #include <math.h>
@@ -90,7 +113,6 @@ const Scene meter_scenes[] = {
 ${rows.join("\n")}
 };
 const int meter_scene_count = ${scenes.length};
-const long long meter_first_step = ${firstStep};
 `;
 }
 
@@ -165,15 +187,15 @@ static bool play(const Scene *scene) {
   for (int at = 0; at < scene->forecast_count; at++) {
     const Expected *expected = &scene->forecasts[at];
     for (; step < expected->after; step++) {
+      const MeterContext *context = scene->contexts ? scene->contexts[step] : NULL;
       probe_begin();
-      const bool updated = meter_push(&meter, &scene->readings[step * METER_CHANNELS], NULL);
+      const bool updated = meter_push(&meter, &scene->readings[step * METER_CHANNELS], context);
       probe_end(updated ? UPDATE : PUSH);
       updates += updated;
     }
-    const MeterContext context = {meter_first_step + step - scene->forecasts[0].after, false, NAN};
     spoil(expected);
     probe_begin();
-    meter_forecast(&meter, &context, &forecast);
+    meter_forecast(&meter, expected->context, &forecast);
     probe_end(FORECAST);
     const char *fault = judge(expected, updates);
     if (!fault && scene == meter_scenes && at == 1 && !survivesSaving()) fault = "is followed by a failure to save and restore";

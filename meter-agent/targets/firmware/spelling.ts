@@ -30,7 +30,7 @@ const VALUES_IN_A_LINE = 8;
 
 /** Spells a constant array. Long items, such as records, take a line each. */
 export function spellArray(declaration: string, items: string[]): string {
-  const each = items[0].startsWith("{") ? 1 : VALUES_IN_A_LINE;
+  const each = items.some((item) => item.includes("{")) ? 1 : VALUES_IN_A_LINE;
   const lines = [];
   for (let at = 0; at < items.length; at += each) lines.push(`  ${items.slice(at, at + each).join(", ")},`);
   return `static const ${declaration}[] = {\n${lines.join("\n")}\n};`;

@@ -19,9 +19,13 @@ const SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 const NAUGHTY_ID = '*/ "b" \\ ??/ $(x)';
 const DRIFT = 1500;
 
-async function exportOne(arm, settings = {}, meters = { a: meter("a") }) {
-  const series = { start: new Date(START), intervalMinutes: 60, meters };
-  const brief = settings.model === "ridge" ? {} : { warmupMax: 200, rates: "3e-6,1e-3" };
+const WEATHER = Array.from({ length: 3000 }, (_, step) => 16 + 12 * Math.sin(step / 30));
+const SURROUNDED = { model: "seasonal", holidays: write("2021-01-18\n2021-03-08"), hasWeather: true };
+
+async function exportOne(arm, { hasWeather, ...settings } = {}, meters = { a: meter("a") }) {
+  const weather = hasWeather && { temperature: WEATHER, temperatureForecast: WEATHER.map(Math.round) };
+  const series = { start: new Date(START), intervalMinutes: 60, meters, ...weather };
+  const brief = /ridge|seasonal/.test(settings.model) ? {} : { warmupMax: 200, rates: "3e-6,1e-3" };
   const driftStart = new Date(START + DRIFT * 3_600_000).toISOString();
   const quick = { noCache: true, noReport: true, workers: 1, out: path() };
   const summary = await run({ series, driftStart, arms: arm, ...quick, ...brief, ...settings });
@@ -64,6 +68,9 @@ describe.skipIf(!GCC || !CLANG)("with gcc and clang", () => {
     ["shared", { issueEvery: 6, coverage: "80%" }],
     ["guarded", { lookback: 50, horizon: 7, schedule: "drift:1.1", optimizer: "momentum" }],
     ["guarded", { model: "ridge", lookback: 48, lead: 12 }],
+    ["static", { model: "seasonal", lead: 12, device: "file" }],
+    ["guarded", { ...SURROUNDED, coverage: "80%", issueEvery: 6, warmupMax: 20 }],
+    ["shared", { model: "seasonal-network", commission: "fleet", roundsMax: 2, adapt: "quarter" }],
     ["weekly", { model: "mlp", optimizer: "adafactor", screen: "off" }],
     ["shared", { model: "lstm", lookback: 24, warmupMax: 20, optimizer: "sgd", schedule: "every:2" }],
     ["shared", { model: "patchtst", lookback: 32, warmupMax: 10, budget: "none", device: "file" }],
@@ -143,6 +150,7 @@ describe.skipIf(!GCC || !CLANG)("with gcc and clang", () => {
   describe.each([
     ["DLinear", "guarded", { rates: "3e-6" }],
     ["ridge", "guarded", { model: "ridge", lookback: 48 }],
+    ["seasonal", "shared", SURROUNDED],
     ["a weekly step", "weekly", { rates: "3e-6", optimizer: "momentum" }],
     ["a range", "static", { lead: 12, coverage: "80%" }],
     ["overlapping forecasts", "shared", { issueEvery: 6, lead: 3, schedule: "drift:1.1" }],

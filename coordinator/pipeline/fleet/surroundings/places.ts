@@ -14,6 +14,8 @@ import { loadCalendars } from "./calendars.ts";
 import { type Column, type Kind, loadWeather } from "./weather.ts";
 
 export type Place = {
+  /** These reach past the table's end, as far as they are known. */
+  holidays?: Days;
   /**
    * Returns the table's steps from `from` and before `to`, which may lie past its end. Nothing has been observed there,
    * whatever the file of temperatures holds.
@@ -99,6 +101,7 @@ export async function loadPlaces(scenario: Scenario, table: Table, blobs: Readin
   function makePlace(sources: Sources): Place {
     const hashes = new Map<string, Hash>();
     const place: Place = {
+      holidays: sources.days,
       surround: (from, to) => buildSurroundings(sources, table, zone, from, to),
       offer: (from, to) =>
         hashes.getOrInsertComputed(`${from} ${to}`, () => {
