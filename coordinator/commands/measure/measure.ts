@@ -68,9 +68,11 @@ function summarizeProbes(probes: Probe[], chip: Chip): Counts {
   const listCounts = (call: number, among = probes): number[] =>
     among.filter(({ what }) => what === call).map(({ instructions }) => instructions);
   const [forecasts, updates] = [listCounts(CALLS.forecast), listCounts(CALLS.update)];
-  // Most of the later readings are spoiled, to reach the rules for gaps and wild readings.
-  const [, second] = probes.filter(({ what }) => what === CALLS.forecast);
-  const pushes = listCounts(CALLS.push, probes.slice(0, probes.indexOf(second)));
+  // Most of the later readings are spoiled, to reach the rules for gaps and wild readings. Those before the first forecast
+  // are history, which seasonal passes over, so they count only if every push after them is an update.
+  const [first, second] = probes.flatMap(({ what }, at) => (what === CALLS.forecast ? at : []));
+  const fresh = listCounts(CALLS.push, probes.slice(first, second));
+  const pushes = fresh.length > 0 ? fresh : listCounts(CALLS.push, probes.slice(0, first));
   const typical = (counts: number[]): number => (counts.length > 0 ? Math.round(median(counts)) : 0);
   return {
     stackBytes: probes.reduce((most, { stackBytes }) => Math.max(most, stackBytes), 0),
