@@ -23,7 +23,7 @@ import { type Ridge, ridge } from "./learners/ridge.ts";
 import { type Seasonal, seasonal } from "./learners/seasonal/seasonal.ts";
 import type { Shape } from "./models/model.ts";
 import type { Allocation } from "./program/budget.ts";
-import { extendWork, type Work } from "./program/work.ts";
+import { addWork, extendWork, type Work } from "./program/work.ts";
 import { models, optimizers, schedules } from "./registry.ts";
 import type { Adaptation } from "./targets/trainer.ts";
 
@@ -164,7 +164,10 @@ export function designDevice(firmware: Firmware, shape: Shape, safeguards: Safeg
       ...(!isPlain(shape) && moving),
     },
   });
-  const readingWork = { call: 1, reading: channels, screening: safeguards.levelAfter ? channels : 0 };
+  const readingWork = addWork(
+    { call: 1, reading: channels, screening: safeguards.levelAfter ? channels : 0 },
+    program.readingWork ?? {},
+  );
   if (!adaptive) return { ...program, needs, kept, windows, work, readingWork };
 
   const numbers = Math.max(FEWEST_SCHEDULE_NUMBERS, schedules[adaptive.schedule.name].state.length);

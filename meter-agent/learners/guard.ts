@@ -50,6 +50,7 @@ export const guard: Learner<Guard> = {
       forecastOperations: inner.forecastOperations + frozen.forecastOperations + OPERATIONS_EACH * steps,
       updateOperations: inner.updateOperations,
       windowOperations: inner.windowOperations,
+      readingWork: inner.readingWork,
       work: extendWork(inner.work, {
         forecast: addWork(frozen.work.forecast, { arithmetic: 3 * steps }),
         window: { score: steps, multiplyAdd: steps },

@@ -8,7 +8,7 @@ import type { WindowRoom } from "../device/windows.ts";
 import type { Weights } from "../models/graph.ts";
 import type { Shape } from "../models/model.ts";
 import type { Allocation } from "../program/budget.ts";
-import type { DeviceWork } from "../program/work.ts";
+import type { DeviceWork, Work } from "../program/work.ts";
 import type { Adaptation, TrainingSeries } from "../targets/trainer.ts";
 import type { Arena } from "../targets/wasm/arena.ts";
 
@@ -91,6 +91,8 @@ export interface Program {
   /** This part of an update is spent on every window, whatever the schedule. */
   windowOperations?: number;
   work: DeviceWork;
+  /** A learner that takes in each step as it comes does this much for one. */
+  readingWork?: Work;
   start(device: RunningDevice, stored: Stored): RunningLearner;
 }
 

@@ -41,7 +41,22 @@ export const KINDS = {
   score: "a target that is set against its forecast",
 } as const;
 
-export type Kind = keyof typeof KINDS;
+/** Only the seasonal learner has these kinds, so their costs are fitted after the others'. */
+export const SEASONAL_KINDS = {
+  timed: "a time that the wall clock is set to",
+  absorbed: "a reading that is taken into its bin",
+  thermometer: "a temperature that is taken in with it",
+  closed: "a bin that is closed",
+  followed: "a running mean that moves as it closes",
+  summarized: "a bin of the last day that is summed up",
+  described: "a step whose features are worked out",
+  expected: "an expected temperature among them",
+  inputs: "a step's inputs to the fleet's network",
+  dotted: "a multiply-add in a dot product of features",
+  weighed: "a row that is weighed and learned from",
+} as const;
+
+export type Kind = keyof typeof KINDS | keyof typeof SEASONAL_KINDS;
 
 export type Work = Partial<Record<Kind, number>>;
 

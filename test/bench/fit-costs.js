@@ -3,12 +3,13 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { exportRun, measureExport, run } from "meterfleet";
+import { formatTime } from "../../common/time.ts";
 import { Toolchain } from "../../coordinator/commands/measure/toolchain.ts";
 import { readDeviceRows } from "../../coordinator/store/details.ts";
 import { readOutcomes } from "../../coordinator/store/outcomes.ts";
 import { compilePlan } from "../../meter-agent/program/plan.ts";
 import { placeIn, step } from "../../meter-agent/program/steps.ts";
-import { addWork, countSteps, KINDS } from "../../meter-agent/program/work.ts";
+import { addWork, countSteps, KINDS, SEASONAL_KINDS } from "../../meter-agent/program/work.ts";
 import { models } from "../../meter-agent/registry.ts";
 import { CHIPS, CORES } from "../../simulator/costs/chips.ts";
 import { designUnder } from "../../simulator/protocol.ts";
@@ -100,6 +101,29 @@ const DEVICES = [
   { arm: "shared", model: "ridge", lookback: 20, horizon: 16, channels: 8 },
 ];
 
+const BARE = { holidays: "none", temperature: "none" };
+const NETWORK = { model: "seasonal-network", commission: "fleet", roundsMax: 2 };
+
+/** Each step of these closes a bin, so that the median push is also the mean. */
+function listSeasonalDevices(folder) {
+  const expected = join(folder, "expected.csv");
+  const hours = Array.from({ length: 2 * 8760 }, (_, hour) => Date.UTC(2022, 0, 1, hour));
+  const lines = hours.map((time, hour) => `${formatTime(time)},${(15 + 10 * Math.sin(hour / 9)).toFixed(1)}`);
+  writeFileSync(expected, `time,temperature\n${lines.join("\n")}\n`);
+  const told = { temperatureForecast: expected };
+  return [
+    { arm: "static", horizon: 2, ...BARE },
+    { arm: "static", horizon: 40, interval: "3h", channels: 3 },
+    { arm: "static", horizon: 10, ...told },
+    { arm: "static", horizon: 6, ...NETWORK, ...BARE },
+    { arm: "shared", horizon: 3, ...BARE, channels: 2 },
+    { arm: "shared", horizon: 40, ...BARE, adapt: "eighth" },
+    { arm: "shared", horizon: 10, interval: "2h" },
+    { arm: "shared", horizon: 60, ...told, adapt: "quarter" },
+    { arm: "shared", horizon: 16, ...NETWORK, adapt: "half" },
+  ].map((settings) => ({ model: "seasonal", ...settings }));
+}
+
 async function exportDevice(folder, { arm, channels = 1, ...settings }) {
   const fleet = { meters: channels, device: "file", budget: "none", warmupMax: 200, workers: 1, noReport: true };
   const summary = await run({ ...fleet, ...settings, arms: arm, out: mkdtempSync(join(folder, "run-")) });
@@ -127,11 +151,15 @@ const predict = (costs, work) => Object.entries(work).reduce((sum, [kind, count]
 const SHORT_INSTRUCTIONS = { m4f: 2000, m0plus: 50_000 };
 const SWEEPS = 5000;
 
-/** Minimizes the squared relative error with no cost below zero, by coordinate descent. */
-function fitLeastSquares(samples, short) {
-  const costs = Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, 0]));
-  const rows = samples.map(({ work, counted }) => ({ work, weight: (counted + short) ** -2, residual: counted }));
-  const rowsByKind = Object.keys(KINDS).map((kind) => [kind, rows.filter(({ work }) => work[kind])]);
+/** Minimizes the squared relative error with no cost below zero, by coordinate descent. The `held` costs stay. */
+function fitLeastSquares(samples, short, kinds, held = {}) {
+  const costs = { ...held, ...Object.fromEntries(Object.keys(kinds).map((kind) => [kind, 0])) };
+  const rows = samples.map(({ work, counted }) => ({
+    work,
+    weight: (counted + short) ** -2,
+    residual: counted - predict(costs, work),
+  }));
+  const rowsByKind = Object.keys(kinds).map((kind) => [kind, rows.filter(({ work }) => work[kind])]);
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
     for (const [kind, having] of rowsByKind) {
       if (having.length === 0) throw new Error(`No sample has a step of the kind ${kind}.`);
@@ -150,10 +178,16 @@ export async function fitCosts(folder) {
   const ratios = {};
   const exports = [];
   for (const settings of DEVICES) exports.push(await exportDevice(folder, settings));
+  const seasonalExports = [];
+  for (const settings of listSeasonalDevices(folder)) seasonalExports.push(await exportDevice(folder, settings));
   for (const core of Object.keys(CORES)) {
+    const sampleAll = async (all) => (await Promise.all(all.map((exported) => sampleDevice(exported, core)))).flat();
     const samples = await sampleSteps(core, mkdtempSync(join(folder, core)));
-    samples.push(...(await Promise.all(exports.map((exported) => sampleDevice(exported, core)))).flat());
-    fitted[core] = fitLeastSquares(samples, SHORT_INSTRUCTIONS[core]);
+    samples.push(...(await sampleAll(exports)));
+    const general = fitLeastSquares(samples, SHORT_INSTRUCTIONS[core], KINDS);
+    const seasonal = await sampleAll(seasonalExports);
+    fitted[core] = fitLeastSquares(seasonal, SHORT_INSTRUCTIONS[core], SEASONAL_KINDS, general);
+    samples.push(...seasonal.map((sample) => ({ ...sample, name: `${sample.name}, seasonal` })));
     for (const name of new Set(samples.map((sample) => sample.name))) {
       const total = (term) => samples.reduce((sum, sample) => sum + (sample.name === name ? term(sample) : 0), 0);
       const ratio = total(({ work }) => predict(fitted[core], work)) / total(({ counted }) => counted);
@@ -162,7 +196,11 @@ export async function fitCosts(folder) {
   }
   console.table(ratios);
   console.table(
-    Object.entries(KINDS).map(([kind, one]) => ({ one, m4f: fitted.m4f[kind], m0plus: fitted.m0plus[kind] })),
+    Object.entries({ ...KINDS, ...SEASONAL_KINDS }).map(([kind, one]) => ({
+      one,
+      m4f: fitted.m4f[kind],
+      m0plus: fitted.m0plus[kind],
+    })),
   );
   writeFileSync("simulator/costs/fitted.json", `${JSON.stringify(fitted, null, 2)}\n`);
 }

@@ -6,7 +6,7 @@ import type { Adapting, Learner, Program } from "../learner.ts";
 import { fitSeasonal } from "./fit.ts";
 import { type Layout, layOut, listNeeds } from "./layout.ts";
 import { type Learning, startSeasonal } from "./running.ts";
-import { countOperations, countWork } from "./work.ts";
+import { countOperations, countReadingWork, countWork } from "./work.ts";
 
 /** The weekly profile moves toward each new reading by `rate`. The adaptation's subset names the learner's size. */
 export type Seasonal = Adapting & { learner: "seasonal"; rate: number };
@@ -32,6 +32,7 @@ function buildProgram(layout: Layout, learning: Learning | null, slots: number):
     updateOperations: learning ? window + solve : 0,
     windowOperations: learning ? window : undefined,
     work: countWork(layout, learning !== null),
+    readingWork: countReadingWork(layout, learning !== null),
     start: (device, stored) => startSeasonal(layout, learning, device, stored),
   };
 }

@@ -1,8 +1,7 @@
 // This file counts what the seasonal learner does, in operations and by kind of step.
 import { FIRST_WIDTH, NETWORK_INPUTS, SECOND_WIDTH } from "../../device/seasonal/features.ts";
 import { DAY_MINUTES } from "../../device/seasonal/records.ts";
-import { learningStride } from "../../device/windows.ts";
-import { addWork, countProduct, type DeviceWork, repeatWork } from "../../program/work.ts";
+import { addWork, countProduct, type DeviceWork, repeatWork, type Work } from "../../program/work.ts";
 import type { Layout } from "./layout.ts";
 
 /** These are the operations that describe one step of a forecast, sum up one bin of a day, and take in one reading. */
@@ -19,29 +18,20 @@ export function countOperations({ shape, sizes, floats }: Layout): Record<"forec
   };
 }
 
-export function countWork({ shape, sizes, floats }: Layout, learns: boolean): DeviceWork {
-  const { channels, horizon, bins, groups, rows, features, stepMinutes } = sizes;
+export function countWork({ sizes, floats }: Layout, learns: boolean): DeviceWork {
+  const { channels, horizon, bins, groups, rows, features, hasExpected } = sizes;
   const network = addWork(
     countProduct(1, FIRST_WIDTH, NETWORK_INPUTS, true),
     countProduct(1, SECOND_WIDTH, FIRST_WIDTH, true),
-    { call: 6, choice: FIRST_WIDTH + SECOND_WIDTH + 2 * NETWORK_INPUTS, multiplyAdd: SECOND_WIDTH + NETWORK_INPUTS },
+    { inputs: 1, choice: FIRST_WIDTH + SECOND_WIDTH, dotted: SECOND_WIDTH + NETWORK_INPUTS },
+    // ReLU leaves about half of the second layer's inputs at zero, and each meets a multiplication and an addition.
+    { zero: -FIRST_WIDTH * SECOND_WIDTH },
   );
-  const step = addWork(
-    { call: 4, term: DESCRIBING, comparison: 20, division: 2, multiplyAdd: features },
-    floats.network > 0 ? network : {},
-  );
-  const days = Math.ceil((horizon * stepMinutes) / DAY_MINUTES);
-  const day = repeatWork(bins, { term: SUMMING_UP, comparison: 3 + 2 * days });
-  const readings = repeatWork(shape.issueEvery ?? learningStride(shape), {
-    call: 4,
-    term: ABSORBING,
-    comparison: 12,
-    division: learns ? 8 : 3,
-  });
-  const kept = learns ? { copy: rows * (features + 1) } : {};
-  const row = { call: 3, statistic: floats.statistics / groups, multiplyAdd: 2 * features, arithmetic: features };
+  const step = addWork({ described: 1, expected: hasExpected, dotted: features }, floats.network > 0 ? network : {});
+  const once = { summarized: bins, copy: learns ? rows * (features + 1) : 0 };
+  const row = { weighed: 1, statistic: floats.statistics / groups, dotted: 2 * features, arithmetic: features };
   return {
-    forecast: repeatWork(channels, addWork(repeatWork(horizon, step), day, readings, kept)),
+    forecast: addWork({ timed: 1 }, repeatWork(channels, addWork(repeatWork(horizon, step), once))),
     window: repeatWork(learns ? channels * rows : 0, row),
     update: repeatWork(learns ? groups : 0, {
       elimination: features ** 3 / 6 + features ** 2,
@@ -50,4 +40,15 @@ export function countWork({ shape, sizes, floats }: Layout, learns: boolean): De
       check: features,
     }),
   };
+}
+
+/** This is the mean over the steps. A bin that closes moves three profiles if they learn, and two of the usual weather. */
+export function countReadingWork({ sizes }: Layout, learns: boolean): Work {
+  const { channels, bins, stepMinutes, hasTemperature } = sizes;
+  const closing = { closed: 1, followed: (learns ? 3 : 0) + 2 * hasTemperature };
+  const taking = { absorbed: 1, thermometer: hasTemperature };
+  return addWork(
+    { timed: 1 },
+    repeatWork(channels, addWork(taking, repeatWork((bins * stepMinutes) / DAY_MINUTES, closing))),
+  );
 }

@@ -20,10 +20,12 @@ async function runAndExport({ arm, ...settings }) {
   return { exported, row: rows.find((row) => row.arm === arm) };
 }
 
-/** The costs were fitted to none of these shapes, and to no built-in model but the linear ones. */
+/** The costs were fitted to none of these shapes, and to no built-in model but the linear and seasonal ones. */
 const DEVICES = {
   "DLinear, as by default": { arm: "shared" },
   "guarded ridge": { arm: "guarded", model: "ridge", lookback: 48 },
+  "seasonal, with a range": { arm: "shared", model: "seasonal", coverage: "80%" },
+  "a frozen seasonal network": { arm: "static", model: "seasonal-network", commission: "fleet", roundsMax: 2 },
   "an MLP with Adafactor": { arm: "shared", model: "mlp", lookback: 96, horizon: 12, optimizer: "adafactor" },
   "an LSTM": { arm: "shared", model: "lstm", lookback: 8, horizon: 6 },
   "a frozen DLinear on two channels": { arm: "static", files: [PAIR], device: "file", lookback: 168 },
@@ -61,6 +63,19 @@ describe.skipIf(!HAS_ARM_TOOLS).each(CASES)("%s, on %s", (_, profile, settings) 
       expect(Math.abs(row[latency] - device[latency]), latency).toBeLessThanOrEqual(0.15 * device[latency]);
   });
 });
+
+test
+  .skipIf(!HAS_ARM_TOOLS)
+  .each([{ model: "seasonal" }, { model: "seasonal-network", commission: "fleet", roundsMax: 2 }])(
+  "a day's work of $model takes at most 600,000 instructions on the M4F",
+  async (settings) => {
+    const { exported } = await runAndExport({ arm: "shared", coverage: "80%", ...settings });
+    const [device] = (await measureExport(exported.folder, { profile: "stm32f405" })).devices;
+    expect(device.passed).toBe(true);
+    const day = 23 * device.pushInstructions + device.updateInstructions + device.forecastInstructions;
+    expect(day).toBeLessThanOrEqual(600_000);
+  },
+);
 
 describe("the command", () => {
   let exported;
