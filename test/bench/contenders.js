@@ -5,18 +5,23 @@ import { join } from "node:path";
 import { ROOT } from "../../scripts/stamp.js";
 
 const LAUNCH = [join(ROOT, "scripts/launch.js"), "start"];
-const CACHED_TORCH = join(ROOT, "node_modules/.cache/torch");
 
-/** The baseline uses the Python named, else the system's if it has PyTorch, else one that micromamba installs. */
-export function findPython(named) {
+/** Each baseline imports its `modules`, which conda-forge's `packages` provide. */
+const BASELINES = {
+  torch: { needs: "PyTorch and pandas", modules: "torch, pandas", packages: ["pytorch-cpu", "pandas"] },
+  lightgbm: { needs: "LightGBM and NumPy", modules: "lightgbm, numpy", packages: ["lightgbm", "numpy"] },
+};
+
+/** A baseline uses the Python named, else the system's if that can run it, else one that micromamba installs. */
+export function findPython(named, name) {
   if (named) return named;
-  if (spawnSync("python3", ["-c", "import torch, pandas"]).status === 0) return "python3";
-  const python = join(CACHED_TORCH, "bin/python");
-  const create = ["create", "-qy", "-p", CACHED_TORCH, "-c", "conda-forge", "pytorch-cpu", "pandas"];
+  const { needs, modules, packages } = BASELINES[name];
+  if (spawnSync("python3", ["-c", `import ${modules}`]).status === 0) return "python3";
+  const cached = join(ROOT, "node_modules/.cache", name);
+  const python = join(cached, "bin/python");
+  const create = ["create", "-qy", "-p", cached, "-c", "conda-forge", ...packages];
   if (existsSync(python) || spawnSync("micromamba", create, { stdio: ["ignore", 2, 2] }).status === 0) return python;
-  console.error(
-    "The baseline needs PyTorch and pandas. Name a Python that has them with --python, or install micromamba.",
-  );
+  console.error(`The baseline needs ${needs}. Name a Python that has them with --python, or install micromamba.`);
   process.exit(2);
 }
 
@@ -74,18 +79,20 @@ export function meterfleet(folder, words, command = ["run"], cache = false) {
   };
 }
 
-/** This measures the wall time and peak memory of a command that is not a run. */
+/** This measures the wall time, processor time and peak memory of any command. */
 export function timed(words) {
   console.error(`Running ${words.join(" ")}`);
   const report =
-    'data:text/javascript,process.on("exit",()=>process.stderr.write("\\n"+process.resourceUsage().maxRSS))';
+    'data:text/javascript,process.on("exit",()=>process.stderr.write("\\n"+JSON.stringify(process.resourceUsage())))';
   const began = performance.now();
   const { status, stderr } = spawnSync(process.execPath, ["--import", report, ...LAUNCH, ...words], {
     stdio: ["ignore", "ignore", "pipe"],
     encoding: "utf8",
   });
   if (status !== 0) throw new Error(stderr);
-  return { seconds: (performance.now() - began) / 1000, peakBytes: 1024 * stderr.split("\n").at(-1) };
+  const seconds = (performance.now() - began) / 1000;
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.split("\n").at(-1));
+  return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, peakBytes: 1024 * maxRSS };
 }
 
 export function syntheticFile(folder, count) {

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { benchAccuracy } from "./accuracy.js";
 import { benchConstants } from "./constants.js";
 import { findPython, holdToAvx2, prepareKernels, syntheticFile } from "./contenders.js";
 import { benchCosts } from "./costs.js";
@@ -29,7 +30,13 @@ const CASES = {
   scale: benchScale,
 };
 /** These run only when they are named. */
-const OTHERS = { gpu: benchGpu, constants: benchConstants, costs: benchCosts, ranges: benchRanges };
+const OTHERS = {
+  gpu: benchGpu,
+  constants: benchConstants,
+  costs: benchCosts,
+  ranges: benchRanges,
+  accuracy: benchAccuracy,
+};
 const ALL = { ...CASES, ...OTHERS };
 
 const { values: given, positionals } = parseArgs({
@@ -54,7 +61,8 @@ if (names.includes("constants") && !given.data) {
   process.exit(2);
 }
 
-const python = names.some((name) => !["costs", "ranges"].includes(name)) && findPython(given.python);
+const python =
+  names.some((name) => !["costs", "ranges", "accuracy"].includes(name)) && findPython(given.python, "torch");
 const folder = mkdtempSync(join(tmpdir(), "meterfleet-bench-"));
 process.env.METERFLEET_CACHE = join(folder, "cache");
 process.env.METERFLEET_KERNEL_CACHE = join(folder, "kernels");
