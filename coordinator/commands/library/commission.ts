@@ -2,6 +2,7 @@
 import { InputError } from "../../../common/errors.ts";
 import { flagOf } from "../../../common/format.ts";
 import { timeAt } from "../../../common/time.ts";
+import { needsFleet } from "../../../meter-agent/firmware.ts";
 import { hashOfPlugins } from "../../execution/choose-engine.ts";
 import { guardFleet, tuneFleet, warmUpFleet } from "../../pipeline/commission/commission.ts";
 import { assignFirmware } from "../../pipeline/deploy/assignments.ts";
@@ -49,6 +50,10 @@ export async function commissionOne(
 ): Promise<LiveAgent> {
   const plugins = await loadGivenPlugins(written);
   const scenario = parseWithinChips(written, { workers: 1, interval: "native" });
+  if (needsFleet(scenario.model))
+    throw new InputError(
+      `${scenario.model} has a network that a fleet trains, and commission makes one agent. Use seasonal, or run a fleet with commission: "fleet" and export it.`,
+    );
   const idle = [...unusedBy("commission", listing), "grid"].find((name) => name in written);
   if (idle) throw new InputError(`commission has no use for ${flagOf(idle)}.`);
   const ready = await prepareRun({ name: "commission", listing, study, scenario, plugins, held }, watching);

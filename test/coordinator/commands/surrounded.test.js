@@ -131,6 +131,11 @@ describe.each([
   });
 });
 
+test("commission refuses a network that only a fleet can train, and says how to get one", async () => {
+  const settings = { ...makeSettings({ a: LOAD }), model: "seasonal-network" };
+  await expect(commission(settings)).rejects.toThrow("run a fleet");
+});
+
 describe("a seasonal agent", () => {
   let scored;
   let device;
