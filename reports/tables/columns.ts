@@ -19,7 +19,7 @@ const UNITS: [RegExp, Unit][] = [
   [/Milliseconds$/, { bare: rounded, suffix: " ms" }],
   [/^(p|holmP)$/, { bare: (p) => (p < 0.001 ? "<0.001" : p.toFixed(3)), suffix: "" }],
   [
-    /rate$|^(discount|delta|epsilon|clip|noiseMultiplier)$/i,
+    /rate$|^(discount|delta|epsilon|clip|(prior)?noiseMultiplier)$/i,
     { bare: (rate) => `${Number(rate.toPrecision(3))}`, suffix: "" },
   ],
   [/error$|^(noise|gradientCosine|drift|trust|mae|rmse|mase|intervalScore|meanLoad)$/i, { bare: rounded, suffix: "" }],

@@ -1,8 +1,11 @@
 // This Rényi accountant gives the (ε, δ) of Gaussian noise on clipped sums. Neighbouring fleets differ by adding or
 // removing all that one device contributes.
 
-/** A sum is released `count` times, and each device is in each by an independent draw with the chance `sampling`. */
-export type Release = { sampling: number; count: number };
+/**
+ * A sum is released `count` times, and each device is in each by an independent draw with the chance `sampling`. It may
+ * have only a `share` of the noise that the other releases have.
+ */
+export type Release = { sampling: number; count: number; share?: number };
 
 /** These orders rise from 1.05 to about 16,000, each 5% further from 1 than the last. */
 const ORDERS = Array.from({ length: 260 }, (_, at) => 1 + 0.05 * 1.05 ** at);
@@ -39,7 +42,7 @@ export function computeEpsilon(releases: Release[], noise: number, delta: number
   let least = Number.POSITIVE_INFINITY;
   for (const order of ORDERS) {
     const divergence = releases.reduce(
-      (sum, { sampling, count }) => sum + count * computeDivergence(order, sampling, noise),
+      (sum, { sampling, count, share = 1 }) => sum + count * computeDivergence(order, sampling, share * noise),
       0,
     );
     const epsilon = divergence + Math.log1p(-1 / order) - Math.log(delta * order) / (order - 1);

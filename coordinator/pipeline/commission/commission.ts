@@ -129,7 +129,10 @@ export async function guardFleet(
   const needing = isOtherModel(fallback, fleet.scenario.model, fleet.protocol.lookback)
     ? devices.filter(({ deployment }) => deployment.level === "adaptive")
     : [];
-  const warmups = needing.length > 0 ? await runWarmups(fleet.vary({ model: fallback.model }), needing, run) : [];
+  // Rounds for a guard would spend privacy that is not accounted for, so a private fleet's guards warm up alone.
+  const commission = fleet.scenario.privacy === undefined ? fleet.scenario.commission : "local";
+  const warmups =
+    needing.length > 0 ? await runWarmups(fleet.vary({ model: fallback.model, commission }), needing, run) : [];
   const guards = new Map(needing.map((device, at) => [device, warmups[at]]));
   return tuneFleet(
     fleet,

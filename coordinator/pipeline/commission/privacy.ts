@@ -1,7 +1,7 @@
 // This file lists all that a fleet's head end releases under `--privacy`, and finds the noise that their sum needs.
 import { countOf } from "../../../common/format.ts";
 import { issueStride, windowSpan } from "../../../meter-agent/device/windows.ts";
-import { isSolved } from "../../../meter-agent/firmware.ts";
+import { models } from "../../../meter-agent/registry.ts";
 import type { Table } from "../../../reports/summary.ts";
 import type { RoundRules } from "../../../simulator/federation/warmup-rounds.ts";
 import { computeEpsilon, findNoise, type Release } from "../../../simulator/privacy/accountant.ts";
@@ -20,7 +20,14 @@ const USUAL_DELTA = 1e-5;
 /** In a large fleet, δ is at most this share of one over its size. */
 const DELTA_FOR_EACH_DEVICE = 0.1;
 
-type PrivacyPlan = { epsilon: number; delta: number; noise: number; commissioning: Release; test: Release };
+type PrivacyPlan = {
+  epsilon: number;
+  delta: number;
+  noise: number;
+  commissioning: Release;
+  test: Release;
+  prior: Required<Release>;
+};
 
 const plans = new WeakMap<Fleet, PrivacyPlan>();
 
@@ -37,14 +44,22 @@ function countTestRounds({ scenario, protocol, table, driftStart }: Fleet): numb
 
 function planPrivacy(fleet: Fleet): PrivacyPlan {
   return plans.getOrInsertComputed(fleet, ({ scenario, devices }) => {
+    const model = models[scenario.model];
     const delta = Math.min(USUAL_DELTA, DELTA_FOR_EACH_DEVICE / devices.length);
     const commissioning = {
       sampling: Math.min(1, scenario.cohort / devices.length),
-      count: countCommissioningRounds(scenario),
+      count: model.build ? countCommissioningRounds(scenario) : 0,
     };
     const test = { sampling: 1, count: countTestRounds(fleet) };
-    const noise = findNoise([commissioning, test], scenario.privacy!, delta);
-    return { epsilon: computeEpsilon([commissioning, test], noise, delta), delta, noise, commissioning, test };
+    // A prior counts for as much as all the rounds of its network would, if each of those asked everyone.
+    const prior = {
+      sampling: 1,
+      count: model.measurePrior ? 1 : 0,
+      share: 1 / Math.sqrt(Math.max(1, commissioning.count)),
+    };
+    const releases = [commissioning, test, prior].filter(({ count }) => count > 0);
+    const noise = findNoise(releases, scenario.privacy!, delta);
+    return { epsilon: computeEpsilon(releases, noise, delta), delta, noise, commissioning, test, prior };
   });
 }
 
@@ -56,9 +71,16 @@ export function buildRoundRules(fleet: Fleet): RoundRules {
   return { ...rules, privacy: { noise, sampling: commissioning.sampling } };
 }
 
+/** Returns the noise on the sums of the fleet's prior, in units of their bound, if they get any. */
+export function findPriorNoise(fleet: Fleet): number | undefined {
+  if (fleet.scenario.privacy === undefined) return undefined;
+  const { noise, prior } = planPrivacy(fleet);
+  return prior.share * noise;
+}
+
 /** Refuses whatever would send something that the bound does not cover. */
 export function checkPrivacy({ scenario }: Fleet): void {
-  const { privacy, strategy, arms, model } = scenario;
+  const { privacy, strategy, arms } = scenario;
   if (privacy === undefined) return;
   if (!COVERED_STRATEGIES.includes(strategy.name))
     throw new SettingError(
@@ -70,8 +92,6 @@ export function checkPrivacy({ scenario }: Fleet): void {
       ["arms"],
       "has pooled, for which devices send their errors, and --privacy does not cover those.",
     );
-  if (isSolved(model))
-    throw new SettingError(["privacy"], `covers models that are trained in rounds, and ${model} is solved.`);
 }
 
 /** Tabulates the guarantee of each private fleet. */
@@ -79,16 +99,20 @@ export function tabulatePrivacy(fleets: Fleet[]): Table[] {
   const rows = fleets
     .filter(({ scenario }) => scenario.privacy !== undefined)
     .map((fleet) => {
-      const { epsilon, delta, noise, commissioning, test } = planPrivacy(fleet);
+      const { epsilon, delta, noise, commissioning, test, prior } = planPrivacy(fleet);
+      const hasRounds = commissioning.count > 0;
       return {
         devices: fleet.devices.length,
         epsilon,
         delta,
-        clip: fleet.scenario.clip!,
-        noiseMultiplier: noise,
-        askedPercent: 100 * commissioning.sampling,
-        rounds: commissioning.count,
-        testRounds: test.count,
+        ...(hasRounds && {
+          clip: fleet.scenario.clip!,
+          noiseMultiplier: noise,
+          askedPercent: 100 * commissioning.sampling,
+          rounds: commissioning.count,
+          testRounds: test.count,
+        }),
+        ...(prior.count > 0 && { priorNoiseMultiplier: findPriorNoise(fleet)! }),
       };
     });
   const distinct = [...new Map(rows.map((row) => [JSON.stringify(row), row])).values()];

@@ -35,21 +35,34 @@ export function gatherSums(model: string, history: FitHistory): Sums {
   });
 }
 
-/** Solves the devices' sums, given in a fixed order. Sums that are not finite are left out, and with none the prior is 0. */
-export function solvePrior(model: string, shape: Shape, sent: Sums[]): Float32Array {
-  const devices = sent.filter(({ sums, weight }) => sums.every(Number.isFinite) && weight > 0);
+/** Returns nothing if the statistics, with `penalty` on their diagonal, are not positive definite. */
+export function solveSums(model: string, shape: Shape, total: Float64Array, penalty: number): Float32Array | undefined {
   const layout = layOut(model, "full", shape);
   const arena = new Arena(listNeeds(layout, 1), UNLIMITED);
   const [solution, statistics, zeros, room] = ["coefficients", "statistics", "prior", "room"].map((name) =>
     arena.floats(name),
   );
-  const total = new Float64Array(statistics.length);
-  for (const { sums } of devices) for (const [at, sum] of sums.entries()) total[at] += sum;
-  const meanWeight = devices.reduce((sum, { weight }) => sum + weight, 0) / devices.length;
-  statistics.set(total.map((sum) => sum / meanWeight));
+  statistics.set(total);
   const sizes = Object.assign(arena.records<SeasonalSizes>("seasonalSizes", "SeasonalSizes")[0], layout.sizes);
-  const isSound = wireKernel<() => boolean>("seasonalSolve", sizes, solution, statistics, zeros, room, PENALTY)();
-  const prior = new Float32Array(isSound ? solution : zeros);
+  const isSound = wireKernel<() => boolean>("seasonalSolve", sizes, solution, statistics, zeros, room, penalty)();
+  const prior = isSound ? new Float32Array(solution) : undefined;
   arena.release();
   return prior;
+}
+
+/** Solves the devices' sums, given in a fixed order. Sums that are not finite are left out, and with none the prior is 0. */
+export function solvePrior(model: string, shape: Shape, sent: Sums[]): Float32Array {
+  const devices = sent.filter(({ sums, weight }) => sums.every(Number.isFinite) && weight > 0);
+  const { floats } = layOut(model, "full", shape);
+  const total = new Float64Array(floats.statistics);
+  for (const { sums } of devices) for (const [at, sum] of sums.entries()) total[at] += sum;
+  const meanWeight = devices.reduce((sum, { weight }) => sum + weight, 0) / devices.length;
+  return (
+    solveSums(
+      model,
+      shape,
+      total.map((sum) => sum / meanWeight),
+      PENALTY,
+    ) ?? new Float32Array(floats.coefficients)
+  );
 }
