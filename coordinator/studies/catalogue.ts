@@ -85,7 +85,7 @@ export const STUDIES: Record<string, StudyListing> = {
       bandwidth: "20kbit/s",
       slowDevices: 0.1,
     },
-    load: async () => (await import("./federation.ts")).federationStudy,
+    load: async () => (await import("./federation/federation.ts")).federationStudy,
   },
   forgetting: {
     about: "how much each way of learning period by period forgets, beside retraining on everything",

@@ -1,5 +1,6 @@
-// A stream's errors through time, and the stretches of it that are worth a look. Neither enters a result.
+// A stream's errors through time, and the stretches of it that are worth a look.
 
+import { sum } from "../../common/statistics.ts";
 import { DAY } from "../../common/time.ts";
 import type { Sums } from "../../meter-agent/device/loss.ts";
 import { issueStride, type Timing } from "../../meter-agent/device/windows.ts";
@@ -32,6 +33,12 @@ export function buildTimeline(totals: Sums[], steps: number): Timeline {
     counts,
     errors: totals.map(({ squared }, at) => short((squared - (totals[at - 1]?.squared ?? 0)) / counts[at])),
   };
+}
+
+/** Returns the mean error over the stretches that begin from step `from` of the test and before `to`, or NaN if none has a real target. */
+export function averageBetween({ steps, errors, counts }: Timeline, from: number, to: number): number {
+  const within = [...errors.keys()].filter((at) => at * steps >= from && at * steps < to && counts[at] > 0);
+  return sum(within.map((at) => (errors[at] ?? Number.NaN) * counts[at])) / sum(within.map((at) => counts[at]));
 }
 
 /** Of the first channel, in its own unit, from step `first` of the test. A point is the mean of `stepsEach` steps, and a gap is null. */

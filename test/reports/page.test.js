@@ -186,7 +186,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     ["selection", ["selection"], "least-missing"],
     [
       "federation",
-      ["federation-full", "federation-short", "federation-privacy"],
+      ["federation-full", "federation-short", "federation-privacy", "federation-newcomers"],
       "head end",
       { strategies: "fedavg", roundsMax: 5 },
     ],

@@ -1,11 +1,11 @@
 // This file tabulates the devices that joined late. They are in no other table, since their tests are of other days.
 import { countOf } from "../../../common/format.ts";
-import { groupBy, mean, median, sum } from "../../../common/statistics.ts";
+import { groupBy, mean, median } from "../../../common/statistics.ts";
 import { DAY } from "../../../common/time.ts";
 import { benefitOf, type DeviceResult } from "../../../reports/results.ts";
 import type { ArmSummary, Findings, Row } from "../../../reports/summary.ts";
 import { accuracyOf } from "../../../reports/tables/breakdowns.ts";
-import type { Timeline } from "../../../simulator/replay/timeline.ts";
+import { averageBetween } from "../../../simulator/replay/timeline.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import { countJoinSteps } from "../fleet/late-joiners.ts";
 import type { Replayed } from "../replay/replay-arms.ts";
@@ -18,27 +18,15 @@ const AGE_ENDS = [28, 91, 182, 364];
 
 type Aged = { arm: string; age: number; label: string; error: number; staticError: number };
 
-/** Returns the mean error over the stretches that begin within some days of age, or NaN if they have no real target. */
-function averageBetween(
-  { steps, errors, counts }: Timeline,
-  ageAt: (step: number) => number,
-  [from, to]: number[],
-): number {
-  const within = [...errors.keys()].filter(
-    (at) => ageAt(at * steps) >= from && ageAt(at * steps) < to && counts[at] > 0,
-  );
-  return sum(within.map((at) => (errors[at] ?? Number.NaN) * counts[at])) / sum(within.map((at) => counts[at]));
-}
-
 function listAged({ fleet, arms }: LateCohort): Aged[] {
-  const toDays = (steps: number): number => (steps * fleet.protocol.interval) / DAY;
-  const first = Math.floor(toDays(countJoinSteps(fleet)!));
+  const toSteps = (days: number): number => (days * DAY) / fleet.protocol.interval;
+  const first = Math.floor(countJoinSteps(fleet)! / toSteps(1));
   const edges = [first, ...AGE_ENDS.map((days) => first + days), Number.POSITIVE_INFINITY];
   return arms.flatMap(({ name, streams, statics }) =>
     fleet.devices.flatMap(({ historySteps }, device) =>
       edges.slice(1).flatMap((to, age) => {
         const [error, staticError] = [streams, statics!].map((ofArm) =>
-          averageBetween(ofArm[device].timeline, (step) => toDays(historySteps + step), [edges[age], to]),
+          averageBetween(ofArm[device].timeline, toSteps(edges[age]) - historySteps, toSteps(to) - historySteps),
         );
         const label = Number.isFinite(to) ? `${edges[age]} to ${to}` : `over ${edges[age]}`;
         return Number.isNaN(error) ? [] : { arm: name, age, label, error, staticError };

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { STUDIES } from "../../../coordinator/studies/catalogue.ts";
+import { findWorth } from "../../../coordinator/studies/federation/newcomers.ts";
 import { renderSummary } from "../../../reports/terminal/summary-text.ts";
 import { csvOf, meter, scratch } from "../../support/meters.js";
 import { armOf, runIn } from "../../support/runs.js";
@@ -280,7 +281,8 @@ test("the federation study pairs every way of talking with learning alone, and c
           (name) => `${history}/${name}`,
         ),
       )
-      .concat("short/good/private@1", "short/good/private@4", "short/good/private@8"),
+      .concat("short/good/private@1", "short/good/private@4", "short/good/private@8")
+      .concat("14d/seasonal/prior", ...[14, 28, 56, 62.5].map((days) => `${days}d/seasonal/alone`)),
   );
   expect(rows["short/good/private@1"].error).toBeGreaterThan(rows["short/good/private@8"].error);
   // All of a meter's readings go up once, in four bytes each; and a model comes down at the start and twice in 62 days.
@@ -293,6 +295,18 @@ test("the federation study pairs every way of talking with learning alone, and c
   const [federated, alone] = ["short/good/fedavg", "short/alone"].map((name) => errorsOf(done.federation, name));
   const cuts = federated.map((mse, at) => 100 * (1 - mse / alone[at])).sort((a, b) => a - b);
   expect(rows["short/good/fedavg"].overAlonePercent).toBeCloseTo((cuts[1] + cuts[2]) / 2, 9);
+});
+
+test("the federation study says how much history the fleet's prior is worth to a new meter", () => {
+  const [prior, ...alone] = tableOf(done.federation, "newcomers");
+  expect([prior.radioBytes > 0, alone[0].radioBytes, alone[0].cutPercent]).toEqual([true, 0, 0]);
+  expect(prior.error).not.toBe(alone[0].error);
+  expect(done.federation.summary.answer).toContain("the fleet's prior cut the error of the first 28 days");
+  const curve = [
+    { days: 10, error: 4 },
+    { days: 40, error: 2 },
+  ];
+  expect([5, 3, 1].map((error) => findWorth(curve, error))).toEqual([10, 20, undefined]);
 });
 
 describe("selection", () => {

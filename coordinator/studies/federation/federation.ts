@@ -1,28 +1,29 @@
 // `study federation` asks when talking is worth its bytes, with full and short history, on good and poor links.
 
-import { formatBytes, formatSchedule, rounded, tenths } from "../../common/format.ts";
-import type { Estimate } from "../../common/statistics.ts";
-import { ERROR, estimated, type Figure, WITH_INTERVALS } from "../../reports/charts/figure.ts";
-import { certainty } from "../../reports/phrases.ts";
-import { benefitOf } from "../../reports/results.ts";
-import type { ArmSummary } from "../../reports/summary.ts";
-import { intervalOf, radioOf } from "../../reports/tables/breakdowns.ts";
-import { type StrategyChoice, strategies } from "../../simulator/federation/strategies.ts";
-import type { RunTasks } from "../execution/run-tasks.ts";
-import { commission, tuneFleet } from "../pipeline/commission/commission.ts";
-import { PRIVATE_DEFAULTS, tabulatePrivacy } from "../pipeline/commission/privacy.ts";
-import { nameArm, type Varies } from "../pipeline/deploy/arm-name.ts";
-import type { Arm } from "../pipeline/deploy/assignments.ts";
-import { type Commissioned, deployFleet, refuseMisfits, refuseSolved } from "../pipeline/deploy/deploy.ts";
-import type { Fleet } from "../pipeline/fleet/fleet.ts";
-import { armMaker, replayArms } from "../pipeline/replay/replay-arms.ts";
-import { checkRounds, sharingOf } from "../pipeline/replay/streams.ts";
-import { squeezed } from "../pipeline/results/notes.ts";
-import { type Measured, StudyResults } from "../pipeline/results/study-results.ts";
-import type { ScenarioCell } from "../scenario/cells.ts";
-import { changedIn } from "../scenario/conditions.ts";
-import { SettingError } from "../scenario/setting-error.ts";
-import type { Study } from "./study.ts";
+import { formatBytes, formatSchedule, rounded, tenths } from "../../../common/format.ts";
+import type { Estimate } from "../../../common/statistics.ts";
+import { ERROR, estimated, type Figure, WITH_INTERVALS } from "../../../reports/charts/figure.ts";
+import { certainty } from "../../../reports/phrases.ts";
+import { benefitOf } from "../../../reports/results.ts";
+import type { ArmSummary } from "../../../reports/summary.ts";
+import { intervalOf, radioOf } from "../../../reports/tables/breakdowns.ts";
+import { type StrategyChoice, strategies } from "../../../simulator/federation/strategies.ts";
+import type { RunTasks } from "../../execution/run-tasks.ts";
+import { commission, tuneFleet } from "../../pipeline/commission/commission.ts";
+import { PRIVATE_DEFAULTS, tabulatePrivacy } from "../../pipeline/commission/privacy.ts";
+import { nameArm, type Varies } from "../../pipeline/deploy/arm-name.ts";
+import type { Arm } from "../../pipeline/deploy/assignments.ts";
+import { type Commissioned, deployFleet, refuseMisfits, refuseSolved } from "../../pipeline/deploy/deploy.ts";
+import type { Fleet } from "../../pipeline/fleet/fleet.ts";
+import { armMaker, replayArms } from "../../pipeline/replay/replay-arms.ts";
+import { checkRounds, sharingOf } from "../../pipeline/replay/streams.ts";
+import { squeezed } from "../../pipeline/results/notes.ts";
+import { type Measured, StudyResults } from "../../pipeline/results/study-results.ts";
+import type { ScenarioCell } from "../../scenario/cells.ts";
+import { changedIn } from "../../scenario/conditions.ts";
+import { SettingError } from "../../scenario/setting-error.ts";
+import type { Study } from "../study.ts";
+import { concludeOnNewcomers, makeNewcomerArms, NEWCOMERS_MODEL } from "./newcomers.ts";
 
 const HISTORIES = ["full", "short"] as const;
 const LINKS = ["good", "poor"] as const;
@@ -90,7 +91,11 @@ async function armsWith(history: (typeof HISTORIES)[number], fleet: Fleet, run: 
 async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
   const usual = HISTORIES.map((history) => armsWith(history, fleet, run));
   const arms = (
-    await Promise.all([...usual, ...listPrivateVariants(fleet).map((variant) => makePrivateArm(variant, run))])
+    await Promise.all([
+      ...usual,
+      ...listPrivateVariants(fleet).map((variant) => makePrivateArm(variant, run)),
+      makeNewcomerArms(fleet, run),
+    ])
   ).flat();
   return {
     devices: arms[0].devices,
@@ -164,7 +169,7 @@ function buildPrivacyFigure(studyResults: StudyResults): Figure {
 
 export const federationStudy: Study = {
   fallbacks: ({ strategy }) => ({ strategies: strategy ?? Object.keys(strategies) }),
-  variants: (fleet) => HISTORIES.map((history) => makeVariant(fleet, history)),
+  variants: (fleet) => HISTORIES.map((history) => makeVariant(fleet, history, { models: [NEWCOMERS_MODEL] })),
   check(fleet) {
     refuseSolved(fleet, "updates to average");
     refuseMisfits(fleet);
@@ -186,6 +191,7 @@ export const federationStudy: Study = {
     const talking = studyResults.armsWhere(({ links }) => links);
     const cuts = new Map(talking.map((arm) => [arm, overAlone(arm, studyResults)]));
     const short = `${fleets[0].scenario.written.history} of`;
+    const newcomers = concludeOnNewcomers(studyResults, fleets[0]);
     const answer = [
       "Against learning alone, what talking did to a device's error, as a median over devices, and for how many radio bytes. The strategy named is the one that did best in this test.",
       ...HISTORIES.flatMap((history) =>
@@ -194,6 +200,7 @@ export const federationStudy: Study = {
             `With ${history === "full" ? "full" : short} history on ${links} links, ${writeVerdict({ history, links }, studyResults, cuts)}.`,
         ),
       ),
+      ...newcomers.sentences,
     ].join(" ");
     const rows = studyResults.arms.map((arm) => ({
       arm: arm.name,
@@ -211,6 +218,7 @@ export const federationStudy: Study = {
       figures: [
         ...HISTORIES.map((history) => buildFigure(history, studyResults, cuts)),
         buildPrivacyFigure(studyResults),
+        ...newcomers.figures,
       ],
       scope: "in full/alone",
       notes: [
@@ -223,6 +231,7 @@ export const federationStudy: Study = {
           title: `Benefit is against full/static. A strategy alone commissions the fleet together; +rounds goes on during the test; private@ gives its epsilon. Radio energy is modelled; a device's updates alone take ${rounded(studyResults.arm("full/alone").energyJoules)} J.`,
           rows,
         },
+        ...newcomers.tables,
         ...tabulatePrivacy(fleets.flatMap(listPrivateVariants)),
       ],
       records: [{ name: "rounds", rows: inRounds.map(({ name, rounds }) => ({ arm: name, ...rounds })) }],
