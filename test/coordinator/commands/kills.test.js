@@ -11,7 +11,7 @@ import { readRun } from "../../support/runs.js";
 const { folder, path, write } = scratch();
 const { env } = launcher(folder);
 const FILE = write(csvOf(Object.fromEntries([..."abcd"].map((name) => [name, meter(name)]))));
-const KILLS = 20;
+const LATE = write(csvOf({ late: meter("late").fill(Number.NaN, 0, 2000) }));
 
 /**
  * The command is killed `delay` ms after it first says `cue`. The result says whether it was, and how long it lived
@@ -38,25 +38,31 @@ async function live(words, cue, delay) {
 const WORKING = /Reading\n(.* is locked.*\n)?(?!.* is locked)./;
 
 test.each([
-  ["alone", ["--warmup-max", "2000"]],
+  [20, "alone", ["--warmup-max", "2000"]],
   [
+    20,
     "federated",
     "--commission fleet --rounds-max 20 --strategy fedbuff --round-every 7d --late-messages 0.3 --offline 0.1".split(
       " ",
     ),
   ],
+  [
+    4,
+    "private, with a late meter",
+    [LATE, ..."--commission fleet --privacy 8 --cohort 2 --radio lorawan --deadline 7h --arms shared".split(" ")],
+  ],
 ])(
-  `${KILLS} kills at random moments, each followed by resume, end in the digest of an unbroken run: %s`,
-  async (name, words) => {
+  "%i kills at random moments, each followed by resume, end in the digest of an unbroken run: %s",
+  async (wanted, name, words) => {
     const run = (out) => ["run", FILE, ...words, "--no-cache", "--out", out];
     const { milliseconds } = await live(run(path(name)), WORKING);
     const unbroken = readRun(path(name));
     const random = randomStream(1, name, "kills");
     let [kills, resumed] = [0, 0];
-    while (kills < KILLS) {
+    while (kills < wanted) {
       const out = path();
       for (let killed = true; killed; kills += Number(killed)) {
-        const delay = kills < KILLS ? 0.8 * milliseconds * random() : undefined;
+        const delay = kills < wanted ? 0.8 * milliseconds * random() : undefined;
         // A kill can come after the folder is made and before it holds a run, and then the run is started again.
         ({ killed } = await live(existsSync(join(out, "run.json")) ? ["resume", out] : run(out), WORKING, delay));
         // This spares the wait for a killed run's lock to go stale, which lock.test.js sits through.
@@ -68,6 +74,7 @@ test.each([
       expect(outcomes.map(({ key }) => key).sort()).toEqual(unbroken.outcomes.map(({ key }) => key).sort());
       resumed += summary.timing.resumedTasks;
     }
-    expect(resumed).toBeGreaterThan(0);
+    // Rounds store no outcomes, so a few kills may all come before the first.
+    if (wanted === 20) expect(resumed).toBeGreaterThan(0);
   },
 );

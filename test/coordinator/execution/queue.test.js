@@ -85,6 +85,21 @@ describe.skipIf(!REDIS)("through Redis", () => {
     expect(await Promise.all(workers.map(async (child) => (await child.stop("SIGTERM")).status))).toEqual([0, 0]);
   });
 
+  test("a private roll-out with a late meter gives a local run's digest", async () => {
+    const late = write(csvOf({ late: meter("late", 4000).fill(Number.NaN, 0, 2500) }));
+    const rollOut = {
+      ...FEDERATED,
+      files: [FILE, late],
+      privacy: 8,
+      cohort: 4,
+      roundsMax: 5,
+      radio: "wi-sun",
+      rates: 1e-3,
+    };
+    await Promise.all([worker(), worker()]);
+    expect(await digestOf({ ...rollOut, queue: redis.url })).toBe(await digestOf(rollOut));
+  });
+
   test.each(["SIGKILL", "SIGTERM"])("a worker that gets %s loses nothing", async (signal) => {
     const [first] = await Promise.all([worker(), worker()]);
     const watching = during("Warming", () => first.stop(signal));
