@@ -2,9 +2,18 @@ import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
+const everything = { name: "all", include: ["test/**/*.test.js"] };
+const inFirefox = {
+  name: "firefox",
+  include: ["test/reports/page.test.js", "test/reports/page/**/*.test.js"],
+  env: { METERFLEET_TEST_BROWSER: "firefox" },
+};
+// Only .ci/run asks for the report's tests to be run again in a second browser engine.
+const projects = process.env.METERFLEET_TEST_FIREFOX ? [everything, inFirefox] : [everything];
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.js"],
+    projects: projects.map((test) => ({ extends: true, test })),
     // The package's tests need the npm registry, so only .ci/run asks for them.
     exclude: process.env.METERFLEET_TEST_PACKAGE ? [] : ["test/package/**"],
     // Each test has a cache of its own, and they all share one build of the native kernels.

@@ -1,20 +1,57 @@
-// The tests use a real Chromium, found on the PATH or in CHROMIUM.
-import { chromium } from "playwright-core";
+// The tests use a real browser: Chromium, or Firefox if METERFLEET_TEST_BROWSER is "firefox".
+import { chromium, firefox } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { findProgram } from "./programs.js";
 
-export const CHROMIUM = process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser");
+const IS_FIREFOX = process.env.METERFLEET_TEST_BROWSER === "firefox";
 
-/** The result opens pages. A test fails if its page logs an error, opens a dialog, or asks for anything but itself. */
-export function browser() {
-  let launching;
-  afterAll(async () => (await launching)?.close());
-  return async (url, options) => {
-    launching ??= chromium.launch({
-      executablePath: CHROMIUM,
-      args: ["--disable-gpu", "--disable-background-networking"],
+/** This is the browser's path, or undefined if it is not installed. */
+export const BROWSER = IS_FIREFOX
+  ? (process.env.FIREFOX ?? findProgram("firefox-esr", "firefox"))
+  : (process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser"));
+export const CHROMIUM = BROWSER;
+
+function launchChromium() {
+  return chromium.launch({ executablePath: BROWSER, args: ["--disable-gpu", "--disable-background-networking"] });
+}
+
+/** The channel drives a stock Firefox over WebDriver BiDi, where the usual one needs Playwright's own build. */
+async function launchFirefox(isDark) {
+  const launched = await firefox.launch({
+    executablePath: BROWSER,
+    channel: "moz-firefox",
+    // Scroll bars that lie over the page take none of its width, as on a phone and in headless Chromium.
+    firefoxUserPrefs: {
+      "ui.useOverlayScrollbars": 1,
+      "layout.css.prefers-color-scheme.content-override": isDark ? 0 : 1,
+    },
+  });
+  // Playwright always sets the colour scheme by a command that Firefox 153 lacks. The preference stands in for it.
+  const session = launched._connection.toImpl(launched)._browserSession;
+  const send = session.send.bind(session);
+  session.send = async (method, ...rest) =>
+    method === "emulation.setMediaFeaturesOverride" ? {} : send(method, ...rest);
+  return launched;
+}
+
+/** Playwright drops a download that has no id, and Firefox 153 gives none to a blob's. Its address serves as one. */
+function identifyDownloads(page) {
+  const session = page._connection.toImpl(page).delegate._session;
+  for (const name of ["downloadWillBegin", "downloadEnd"])
+    session.prependListener(`browsingContext.${name}`, (event) => {
+      event.download ??= event.url;
     });
+}
+
+/** The result opens a page, and waits for its `ready` element. A test fails if its page logs an error, opens a dialog, or asks for anything but itself. */
+export function browser() {
+  const launches = new Map();
+  afterAll(() => Promise.all(launches.values().map(async (launching) => (await launching).close())));
+  return async (url, options, ready = "#answer") => {
+    const isDarkFirefox = IS_FIREFOX && options?.colorScheme === "dark";
+    const launching = launches.getOrInsertComputed(isDarkFirefox, IS_FIREFOX ? launchFirefox : launchChromium);
     const page = await (await launching).newPage(options);
+    if (IS_FIREFOX) identifyDownloads(page);
     const faults = [];
     page.setDefaultTimeout(20_000);
     page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
@@ -31,7 +68,7 @@ export function browser() {
       expect(faults).toEqual([]);
     });
     await page.goto(url);
-    await page.waitForSelector("#answer");
+    await page.waitForSelector(ready);
     // Charts are drawn in the frame after they get their width.
     await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
     return page;
