@@ -35,19 +35,24 @@ export function wire<Bound extends unknown[], Rest extends unknown[], Result>(
 /** A kernel is given a view of the arena as its address. */
 type Passed = number | { byteOffset: number } | null;
 
+type Kernel = (...args: number[]) => number;
+
 function toNumber(passed: Passed | undefined): number {
   return typeof passed === "number" ? passed : (passed?.byteOffset ?? 0);
 }
 
 /** A call may add up to four arguments. It returns 1 or 0 for a boolean. */
 export function wireKernel<Wired extends Routine>(kernel: KernelName, ...bound: Passed[]): Wired {
-  const args = [...bound.map(toNumber), 0, 0, 0, 0];
+  const numbers = bound.map(toNumber);
+  let chosen: Kernel | undefined;
+  let call: Kernel;
   function routine(first?: Passed, second?: Passed, third?: Passed, fourth?: Passed): number {
-    args[bound.length] = toNumber(first);
-    args[bound.length + 1] = toNumber(second);
-    args[bound.length + 2] = toNumber(third);
-    args[bound.length + 3] = toNumber(fourth);
-    return (kernels[kernel] as (...args: number[]) => number)(...args);
+    // Native code may have taken the kernel's place since the last call.
+    if (kernels[kernel] !== chosen) {
+      chosen = kernels[kernel] as Kernel;
+      call = chosen.bind(null, ...numbers);
+    }
+    return call(toNumber(first), toNumber(second), toNumber(third), toNumber(fourth));
   }
   return remember(routine, { callee: kernel, bound }) as unknown as Wired;
 }
