@@ -17,7 +17,7 @@ import { isAtNewLevel } from "./rules/screen.ts";
 import { FURTHEST_MINUTE } from "./rules/wall-clock.ts";
 import { type Clock, countLocalStep, measureOldestAge } from "./rules/windows.ts";
 import type { Sharer } from "./sharing.ts";
-import { type Moment, type Prospect, readDegrees, type Surroundings } from "./surroundings.ts";
+import { type Moment, type Prospect, type Surroundings, writeMoments } from "./surroundings.ts";
 import { isPlain, listSizes, windowSpan } from "./windows.ts";
 
 /** Readings reach the device in parts of at most this many steps. */
@@ -197,8 +197,9 @@ export class Agent {
    * A device that uses its surroundings must be given those of the same steps.
    */
   push(channels: ArrayLike<number>[], from: number, to: number, surroundings?: Surroundings): void {
-    const [readings, clock, { absorb }] = [this.#readings, this.#clock, this.#learner];
-    const atOnce = absorb ? 1 : STEPS_AT_ONCE;
+    const [readings, clock, { absorbSteps }] = [this.#readings, this.#clock, this.#learner];
+    // The steps must still be held when they are absorbed, and their moments then take the readings' room.
+    const atOnce = absorbSteps ? Math.min(this.#history, Math.floor(STEPS_AT_ONCE / 3)) : STEPS_AT_ONCE;
     for (let first = from; first < to; first += atOnce) {
       const steps = Math.min(atOnce, to - first);
       for (let channel = 0; channel < channels.length; channel++) {
@@ -206,9 +207,9 @@ export class Agent {
         for (let step = 0; step < steps; step++) readings[step * channels.length + channel] = given[first + step];
       }
       this.#push(readings, steps);
-      if (!absorb) continue;
-      const { minutes, holidays } = surroundings!;
-      absorb(clock.held - clock.awaited - 1, minutes[first], holidays[first], readDegrees(surroundings!, first));
+      if (!absorbSteps) continue;
+      writeMoments(readings, surroundings!, first, first + steps);
+      absorbSteps(clock.held - clock.awaited - steps, readings, steps);
     }
   }
 

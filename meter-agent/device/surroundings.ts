@@ -31,6 +31,16 @@ export function readDegrees({ temperature, expected }: Surroundings, step: numbe
   return Number.isNaN(observed) ? (expected?.[step] ?? Number.NaN) : observed;
 }
 
+/** Writes the moments of the steps [from, to) in a row. */
+export function writeMoments(into: Float64Array, surroundings: Surroundings, from: number, to: number): void {
+  const { minutes, holidays } = surroundings;
+  for (let step = from, at = 0; step < to; step++) {
+    into[at++] = minutes[step];
+    into[at++] = holidays[step];
+    into[at++] = readDegrees(surroundings, step);
+  }
+}
+
 /** A device is told of the holidays on this many days. */
 export const DAYS_TOLD = 31;
 

@@ -118,6 +118,8 @@ export type RunningLearner = {
   /** A learner that uses its surroundings is given each step as it comes, and an outlook before each forecast. Both are wired. */
   absorb?: Absorb;
   lookAhead?: LookAhead;
+  /** Absorbs several steps in one call. The moments must lie in the arena. */
+  absorbSteps?(place: number, moments: Float64Array, steps: number): void;
   /** Hears that the input of its last forecast has changed, or has moved. */
   revise?(): void;
   /** Loses what it keeps about past updates. Its weights stay. */

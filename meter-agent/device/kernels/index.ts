@@ -4,7 +4,7 @@
 export { kernelSums } from "../memory/density-sums.ts";
 export { conditionRow } from "../rules/conditioner.ts";
 export { passStep, pushReadings } from "../rules/readings.ts";
-export { seasonalAbsorb } from "../seasonal/profiles.ts";
+export { seasonalAbsorb, seasonalAbsorbSteps } from "../seasonal/profiles.ts";
 export { seasonalForecast, seasonalObserve, seasonalRestore, seasonalSolve } from "../seasonal/regression.ts";
 export { attention, attentionBackward } from "./attention.ts";
 export { movingAverage, movingAverageBackward } from "./average.ts";

@@ -1,5 +1,14 @@
 // This file takes readings into the seasonal learner's profiles and recent tables.
-import { type ConstFloats, type Floats, f32, type i32, type Pointer, skip } from "../language.ts";
+import {
+  type ConstFloats,
+  type ConstPointer,
+  type Floats,
+  f32,
+  type f64,
+  i32,
+  type Pointer,
+  skip,
+} from "../language.ts";
 import {
   DAY_MINUTES,
   DAY_PROFILE,
@@ -190,5 +199,40 @@ export function seasonalAbsorb(
     if (findBin(minute + sizes.stepMinutes, bins) === bin) continue;
     const learned = allLearned ? skip(allLearned, channel * PROFILES * bins) : null;
     closeBin(sizes, track, profiles, learned, recent, rate, isHoliday);
+  }
+}
+
+/** Takes in the `steps` from `place` on, to save the simulator a call for each. `moments` are [steps, 3], in the order above. */
+export function seasonalAbsorbSteps(
+  sizes: Readonly<SeasonalSizes>,
+  tracks: Pointer<Track>,
+  profiles: ConstFloats,
+  learned: Floats | null,
+  recent: Floats,
+  values: ConstFloats,
+  real: ConstFloats,
+  rate: f32,
+  place: i32,
+  moments: ConstPointer<f64>,
+  steps: i32,
+): void {
+  for (let step = 0; step < steps; step++) {
+    const minute = i32(moments[3 * step]);
+    const holidays = i32(moments[3 * step + 1]);
+    const degrees = f32(moments[3 * step + 2]);
+    seasonalAbsorb(
+      sizes,
+      tracks,
+      profiles,
+      learned,
+      recent,
+      values,
+      real,
+      rate,
+      place + step,
+      minute,
+      holidays,
+      degrees,
+    );
   }
 }

@@ -1,7 +1,7 @@
 // Commissioning runs the seasonal learner's own kernels over a device's history, off the budget.
 import { NETWORK_INPUTS } from "../../device/seasonal/features.ts";
 import { DAY_MINUTES, MISSES, shiftMinute, type Track, USUAL_WEATHER } from "../../device/seasonal/records.ts";
-import { readDegrees, readProspect } from "../../device/surroundings.ts";
+import { readProspect, writeMoments } from "../../device/surroundings.ts";
 import { measureWindowRoom, windowSpan } from "../../device/windows.ts";
 import type { Weights } from "../../models/graph.ts";
 import { countGroups } from "../../models/seasonal.ts";
@@ -48,6 +48,7 @@ export function passOver<Result>(layout: Layout, history: FitHistory, pass: Pass
   const { channels, horizon, rows } = layout.sizes;
   const { slots } = measureWindowRoom(shape, true, false);
   const lent: Allocation[] = [
+    { name: "moments", kind: "lent", bytes: 8 * 3 * end },
     { name: "out", kind: "lent", bytes: 4 * channels * horizon },
     { name: "examples", kind: "lent", bytes: 4 * channels * rows * (NETWORK_INPUTS + 1) },
   ];
@@ -56,21 +57,25 @@ export function passOver<Result>(layout: Layout, history: FitHistory, pass: Pass
   const stored = { weights: readWeights(layout, history), state: makeBlankState(layout) };
   const examples = pass.keepsExamples ? arena.floats("examples") : null;
   const learner = startSeasonal(layout, pass, { arena, recent, tally }, stored, examples);
-  const [out, span, { minutes, holidays }] = [arena.floats("out"), windowSpan(shape), surroundings];
-  let [issued, observed] = [0, 0];
-  for (let step = 0; step < end; step++) {
+  const [out, moments, span] = [arena.floats("out"), arena.view("moments", Float64Array), windowSpan(shape)];
+  writeMoments(moments, surroundings, 0, end);
+  let [issued, observed] = [0, examples ? origins.length : 0];
+  for (let step = 0; step < end;) {
     if (step === origins[issued]) {
       learner.lookAhead(...readProspect(surroundings, step, shape));
       learner.forecast(step, out, issued++ % slots);
       pass.onForecast?.(step, arena);
     }
-    learner.absorb(step, minutes[step], holidays[step], readDegrees(surroundings, step));
-    if (examples || step + 1 !== origins[observed] + span) continue;
+    const completes = observed < origins.length ? origins[observed] + span : Number.POSITIVE_INFINITY;
+    const stop = Math.min(origins[issued] ?? end, completes, end);
+    learner.absorbSteps(step, moments.subarray(3 * step), stop - step);
+    step = stop;
+    if (step !== completes) continue;
     learner.observe!(origins[observed], observed++ % slots);
     if (observed % OLDEST_SOLVE === 0) learner.solve!();
   }
   learner.solve!();
-  const next = end > 0 ? shiftMinute(minutes[end - 1]) + 1 : 0;
+  const next = end > 0 ? shiftMinute(surroundings.minutes[end - 1]) + 1 : 0;
   for (const track of arena.records<Track>("tracks", "Track"))
     Object.assign(track, { firstDay: Math.floor(next / DAY_MINUTES), firstMinute: next % DAY_MINUTES });
   const result = pass.finish(arena, tally.operations);

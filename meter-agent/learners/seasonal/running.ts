@@ -19,14 +19,20 @@ export type Learning = { rate: number; discount: number };
 export const PENALTY = 10;
 
 export type RunningSeasonal = RunningLearner &
-  Required<Pick<RunningLearner, "absorb" | "lookAhead">> & { solve?: Action };
+  Required<Pick<RunningLearner, "absorb" | "absorbSteps" | "lookAhead">> & { solve?: Action };
 
 const TRACK_FIELDS = Object.keys(records.Track.fields) as (keyof Track)[];
 
 /** A state has each channel's track, and then the tables of a checkpoint. */
-export function packState(tracks: Partial<Track>[], tables: Iterable<number>[]): Float32Array {
+export function packState(tracks: Partial<Track>[], tables: Float32Array[]): Float32Array {
   const fields = tracks.flatMap((track) => TRACK_FIELDS.map((field) => track[field] ?? 0));
-  return Float32Array.from(fields.concat(...tables.map((table) => [...table])));
+  const state = new Float32Array(tables.reduce((count, { length }) => count + length, fields.length));
+  let filled = 0;
+  for (const part of [fields, ...tables]) {
+    state.set(part, filled);
+    filled += part.length;
+  }
+  return state;
 }
 
 export function saveState(arena: Arena): Float32Array {
@@ -91,10 +97,12 @@ export function startSeasonal(
   const reset = restore(recent, learning && profiles, learning && coefficients, statistics);
   reset();
   const [learned, rate] = learning ? [profiles, learning.rate] : [null, 0];
+  const absorbing = [sizes, tracks, profiles, learned, recent, values, real, rate];
   const read = [sizes, tracks, profiles, recent, coefficients, network, outlook, expected];
   const forecasting: RunningSeasonal = {
     reset,
-    absorb: wireKernel<Absorb>("seasonalAbsorb", sizes, tracks, profiles, learned, recent, values, real, rate),
+    absorb: wireKernel<Absorb>("seasonalAbsorb", ...absorbing),
+    absorbSteps: wireKernel("seasonalAbsorbSteps", ...absorbing),
     lookAhead: wire(noteOutlook, outlook, expected, sizes.horizon),
     forecast: wireKernel<Forecast>("seasonalForecast", ...read, room, kept, examples),
   };
