@@ -1,8 +1,10 @@
 // This file sends a study's work to the workers, and writes its results into the run's folder.
+import { join } from "node:path";
 import { InputError } from "../../common/errors.ts";
 import { shellWord } from "../../common/format.ts";
-import { buildDetails } from "../../reports/details.ts";
+import { buildDetails, type Details } from "../../reports/details.ts";
 import { liveHtml, packed, reportHtml } from "../../reports/html.ts";
+import type { Ending } from "../../reports/live-state.ts";
 import { opening } from "../../reports/opening.ts";
 import { buildReport, type Report, writeTitle } from "../../reports/report.ts";
 import type { Findings, Summary } from "../../reports/summary.ts";
@@ -22,18 +24,42 @@ import { REPORT } from "./report.ts";
 
 const DISK_FULL = ["ENOSPC", "EDQUOT", "EFBIG"];
 
-async function createLiveServer({ name, scope }: PreparedRun): Promise<LiveServer> {
+function writeResumeCommand({ path }: RunFolder): string {
+  return `meterfleet resume ${shellWord(path)}`;
+}
+
+async function createLiveServer({ name, scope }: PreparedRun, folder: RunFolder): Promise<LiveServer> {
   const outline = { study: name, ...outlineRun(scope) };
   return new LiveServer(liveHtml(await readBundle("live")), {
     title: writeTitle(outline),
     synthetic: outline.synthetic,
     done: opening(outline),
+    resume: writeResumeCommand(folder),
   });
 }
 
-async function writeReport(summary: Summary, { records, deviceDetails }: Findings, folder: RunFolder): Promise<Report> {
+function draftReport(
+  summary: Summary,
+  { records, deviceDetails }: Findings,
+  folder: RunFolder,
+): { details: Details; report: Report } {
   const details = buildDetails(records.find(({ name }) => name === "devices")!.rows, deviceDetails);
-  const report = buildReport(summary, details, buildRecipe(folder.document));
+  return { details, report: buildReport(summary, details, buildRecipe(folder.document)) };
+}
+
+/** With `--no-report` none is `written`, and a live page is sent one that is drafted for it alone. */
+function buildEnding(summary: Summary, findings: Findings, folder: RunFolder, written: Report | undefined): Ending {
+  const where = written
+    ? `This page is saved as ${join(folder.path, REPORT)}.`
+    : `This page was not saved. To make a ${REPORT}: meterfleet report ${shellWord(folder.path)}`;
+  return {
+    text: `The run is done, and its results are in ${folder.path}. ${where}`,
+    report: packed(written ?? draftReport(summary, findings, folder).report),
+  };
+}
+
+async function writeReport(summary: Summary, findings: Findings, folder: RunFolder): Promise<Report> {
+  const { details, report } = draftReport(summary, findings, folder);
   await writeDetails(folder, details);
   await folder.writeDerived(REPORT, reportHtml(report, await readBundle("report")));
   return report;
@@ -57,9 +83,11 @@ export async function runStudy(
   const { scenario, scope, facts } = ready;
   const blobs = blobsOf(ready, folder.path);
   try {
-    const liveServer = scenario.live ? await createLiveServer(ready) : undefined;
+    const liveServer = scenario.live ? await createLiveServer(ready, folder) : undefined;
     return await withRuntime({ ...ready, folder, blobs, liveServer }, watching, async (run, work) => {
-      let [text, report]: [string, Report?] = ["The run has stopped before its end. The terminal says why."];
+      let ending = (): Ending => ({
+        text: `The run has stopped before its end, and has no results yet. The terminal says why. To finish it: ${writeResumeCommand(folder)}`,
+      });
       try {
         const devices = [...scope.fleets, ...scope.variants].flatMap((fleet) => fleet.devices.map(({ ref }) => ref.id));
         run.tell({ type: "fleet", devices: [...new Set(devices)] });
@@ -82,14 +110,14 @@ export async function runStudy(
         for (const table of [...findings.tables, ...findings.records])
           await folder.writeResult(`${table.name}.csv`, toCsv(table));
         for (const file of exports) await folder.writeResult(file.name, file.content());
-        report = scenario.noReport ? undefined : await writeReport(summary, findings, folder);
+        const report = scenario.noReport ? undefined : await writeReport(summary, findings, folder);
         Object.assign(summary.timing, measure());
         await folder.writeResult(SUMMARY, JSON.stringify(summary, null, 2));
         await folder.finish(summary.digest);
-        text = `The run is done, and its results are in ${folder.path}.`;
+        ending = () => buildEnding(summary, findings, folder, report);
         return summary;
       } finally {
-        await liveServer?.close(() => ({ text, report: report && packed(report) }));
+        await liveServer?.close(ending);
       }
     });
   } catch (error) {
@@ -101,7 +129,7 @@ export async function runStudy(
     if (!(error instanceof InputError) && !folder.lost.aborted)
       watching.onEvent?.({
         type: "notice",
-        text: `The work so far is kept. ${advice} with: meterfleet resume ${shellWord(folder.path)}`,
+        text: `The work so far is kept. ${advice} with: ${writeResumeCommand(folder)}`,
       });
     throw error;
   }

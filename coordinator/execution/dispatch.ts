@@ -38,6 +38,10 @@ const STAGES: Record<TaskKind, string> = {
 
 const ON_THE_TEST: TaskKind[] = ["stream", "rounds", "course", "probe"];
 
+function listDevices(task: Task): string[] {
+  return (task.kind === "rounds" ? task.members : [task]).map(({ device }) => device.id);
+}
+
 export type Dispatching = {
   /** Whatever a task's outcome depends on besides the task. */
   contextOf(task?: Task): string;
@@ -91,11 +95,12 @@ export function dispatcher({
     if (STAGES[kind] === STAGES.contribute)
       emit({ type: "stage", name: `${STAGES[kind]}: ${rounds[0].label}`, tasks: 0, brief: true });
     else emit({ type: "stage", name: STAGES[kind], tasks: unknown.size });
-    const assigned = [...unknown.values()].map((task) => ({
-      key: task.key,
-      devices: (task.kind === "rounds" ? task.members : [task]).map(({ device }) => device.id),
-    }));
-    emit({ type: "assigned", tests: ON_THE_TEST.includes(kind), tasks: assigned });
+    emit({
+      type: "assigned",
+      tests: ON_THE_TEST.includes(kind),
+      tasks: [...unknown.values()].map((task) => ({ key: task.key, devices: listDevices(task) })),
+      kept: [...new Set(tasks.filter(({ key }) => !unknown.has(key)).flatMap(listDevices))],
+    });
     const began = performance.now();
     // A device's tasks stand together, so that its readings travel to a worker once.
     const grouped = groupBy([...unknown.values()], (task) => deviceOf(task).history).flat();

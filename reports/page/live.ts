@@ -3,28 +3,36 @@ import { io } from "socket.io-client";
 import { countOf, formatBytes, printable } from "../../common/format.ts";
 import { type Ending, type Greeting, STATES, type View } from "../live-state.ts";
 import { element, paragraphs } from "./dom.ts";
+import { redrawInPlace } from "./redraw.ts";
 import { headerView, sectionView, showReport } from "./sections.ts";
 
 const main = document.querySelector("main")!;
 const status = element("p", { id: "status" });
 const bar = element("progress", { "aria-label": "This stage" });
+const stages = element("p", { id: "stages" });
 const [notices, key, grid, traffic, results] = ["notices", "states", "grid", "traffic", "results"].map((id) =>
   element("div", { id }),
 );
 let greeting: Greeting;
 let shownResults = "";
+let hasEnded = false;
 
 function greet(received: Greeting): void {
   greeting = received;
   grid.replaceChildren(...received.devices.map(() => element("i")));
   grid.role = "img";
   const meters = element("section", {}, element("h2", {}, "The meters"), key, grid, traffic);
-  main.replaceChildren(headerView(received, element("div", { id: "answer" }, status, bar, notices)), meters, results);
+  main.replaceChildren(
+    headerView(received, element("div", { id: "answer" }, status, bar, stages, notices)),
+    meters,
+    results,
+  );
 }
 
 function show(view: View): void {
   status.textContent = view.progress;
   bar.value = view.share;
+  stages.textContent = view.stages;
   notices.replaceChildren(...paragraphs(view.notices));
   const counts = STATES.map((name, state) => `${view.states.split(`${state}`).length - 1} ${name}`);
   key.replaceChildren(
@@ -42,19 +50,25 @@ function show(view: View): void {
       ? `${countOf(rounds, "round")} so far, in which devices sent ${countOf(updates, "update")}: ${formatBytes(bytes)}.`
       : "No rounds so far, and so no radio traffic.";
   const latest = JSON.stringify(view.results);
-  // The results are not redrawn while a reader is using them.
-  if (latest === shownResults || results.contains(document.activeElement)) return;
+  if (latest === shownResults) return;
   shownResults = latest;
-  results.replaceChildren(...sectionView(view.results, greeting.synthetic));
+  redrawInPlace(results, sectionView(view.results, greeting.synthetic));
 }
 
 function say(text: string): void {
   status.textContent = printable(text);
   bar.remove();
+  stages.remove();
   if (!status.isConnected) main.replaceChildren(status);
 }
 
-const socket = io("/watch", { transports: ["websocket"], auth: { key: location.hash.slice(1) }, reconnection: false });
+const socket = io("/watch", {
+  transports: ["websocket"],
+  auth: (send) => send({ key: location.hash.slice(1) }),
+  reconnection: false,
+});
+// A key that is pasted into the address changes only its fragment, which does not load the page again.
+addEventListener("hashchange", () => hasEnded || socket.connected || socket.connect());
 socket
   .on("greeting", greet)
   .on("view", (view: View, taken: () => void) => {
@@ -63,6 +77,7 @@ socket
   })
   .on("ending", ({ text, report }: Ending, taken: () => void) => {
     taken();
+    hasEnded = true;
     socket.off("disconnect").close();
     say(text);
     if (report) showReport(report, status);
@@ -71,5 +86,7 @@ socket
     say("Cannot watch the run. Open the whole address that the terminal gave, while the run goes on."),
   )
   .on("disconnect", () =>
-    say("The connection is lost. Reload if the run goes on; else its results are in its folder."),
+    say(
+      `The connection is lost, and this page is as it was then. If the run goes on, reload. If it was killed, it has no results yet; finish it with: ${greeting.resume}`,
+    ),
   );

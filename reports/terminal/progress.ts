@@ -20,11 +20,13 @@ export class ProgressDisplay {
   }
 
   show(event: LiveEvent): void {
-    if (!["notice", "stage", "progress", "done"].includes(event.type)) return;
+    if (!["notice", "stage", "round", "progress", "done"].includes(event.type)) return;
     const now = performance.now();
     const begins = event.type === "stage" && !(event.brief && this.#wasBrief);
     if (event.type === "stage") this.#wasBrief = event.brief === true;
     this.#progress = advance(this.#progress, event, now);
+    // A round is named by the stage that follows it.
+    if (event.type === "round") return;
     if (event.type === "notice") {
       this.stop();
       this.#stream.write(`${printable(event.text)}\n`);

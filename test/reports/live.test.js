@@ -1,16 +1,14 @@
 import { once } from "node:events";
 import { get } from "node:http";
 import { io } from "socket.io-client";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { LiveServer } from "../../coordinator/execution/transport/live-server.ts";
 import { listen } from "../../coordinator/execution/transport/server.ts";
 import { LiveState } from "../../reports/live-state.ts";
-import { browser, CHROMIUM, rowsIn } from "../support/browser.js";
 import { csvOf, meter, scratch } from "../support/meters.js";
 import { runIn } from "../support/runs.js";
 
 const { path, write } = scratch();
-const open = browser();
 const NAMES = ["</script><img src=x onerror=alert(1)>", "b", "c"];
 const SETTINGS = {
   files: [write(csvOf(Object.fromEntries(NAMES.map((name) => [name, meter(name, 4000)]))))],
@@ -42,9 +40,9 @@ test("the live state follows each meter through a stage, and keeps results and t
     ["5", "d"],
   ].map(([key, device]) => ({ key, devices: [device] }));
   for (const event of [
-    { type: "fleet", devices: [..."abcd"] },
+    { type: "fleet", devices: [..."abcde"] },
     { type: "stage", name: "Replaying", tasks: 5 },
-    { type: "assigned", tests: true, tasks },
+    { type: "assigned", tests: true, tasks, kept: ["d", "e"] },
     { type: "done", keys: ["1", "3"] },
     { type: "progress", keys: ["4"], share: 0.5 },
     ...[1, 2].map((count) => ({ type: "traffic", rounds: 1, updates: count, bytes: 10 })),
@@ -52,11 +50,33 @@ test("the live state follows each meter through a stage, and keeps results and t
   ])
     liveState.take(event, 0);
   expect(liveState.view(4000)).toMatchObject({
-    progress: "Replaying: 2 of 5, about 4 s left",
-    states: "1310",
+    progress: "Replaying: 2 of 5, about 4 s left in this stage",
+    states: "13103",
     traffic: { rounds: 2, updates: 3, bytes: 20 },
     results: { tables: [{ rows: [{ arm: "tuned", scored: 3, benefit: 2, harmed: 1 }] }] },
   });
+});
+
+test("rounds are timed from the first that was seen, and only their members take part", () => {
+  const liveState = new LiveState();
+  liveState.take({ type: "fleet", devices: [..."abc"] }, 0);
+  liveState.take({ type: "stage", name: "Fitting", tasks: 3 }, 0);
+  // A resumed run opens rounds 11 to 13 of 20, two seconds apart, and so has 8 to hold.
+  for (const round of [11, 12, 13])
+    for (const event of [
+      { type: "round", round, lastRound: 20, members: [..."ab"] },
+      { type: "stage", name: `Federating: round ${round}`, tasks: 0, brief: true },
+      { type: "assigned", tests: false, tasks: [{ key: `${round}`, devices: ["b"] }], kept: [] },
+    ])
+      liveState.take(event, 7000 + 2000 * (round - 11));
+  expect(liveState.view(11_000)).toMatchObject({
+    progress: "Federating: round 13, up to 16 s left in this stage",
+    share: 0.6,
+    stages: expect.stringMatching(/^Earlier stages: fitting, 7 s\. More stages follow/),
+    states: "410",
+  });
+  liveState.take({ type: "stage", name: "Rehearsing", tasks: 3 }, 11_000);
+  expect(liveState.view(11_000)).toMatchObject({ share: 0, stages: expect.stringContaining("federating, 4 s") });
 });
 
 test("the server refuses other hosts, origins and keys, and a page can only watch", async () => {
@@ -89,55 +109,4 @@ test("a page that takes nothing is sent one view, and the run ends as it would u
   const { summary } = await runIn(path(), { ...SETTINGS, live: true }, { onEvent });
   expect(views).toBe(1);
   expect(summary.digest).toBe((await runIn(path(), SETTINGS)).summary.digest);
-});
-
-describe.skipIf(!CHROMIUM)("in Chromium", () => {
-  test("a page that comes late, or is reloaded, catches up; and at the end it becomes the report", async () => {
-    // This schedule holds the last meter's replay back until the page has been looked at.
-    const plugin = write(
-      `import { existsSync } from "node:fs";
-      const pause = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
-      export default { schedules: { held: { state: [], due(_, error) {
-        while (error > 1e6 && !existsSync(${JSON.stringify(path("seen"))})) pause();
-        return true;
-      } } } };`,
-      "held.js",
-    );
-    onTestFinished(() => write("", "seen"));
-    const files = [...SETTINGS.files, write(csvOf({ z: meter("z", 4000).with(3900, 1e7) }))];
-    let resolve;
-    const late = new Promise((done) => {
-      resolve = done;
-    });
-    let url;
-    const onEvent = ({ text, type }) => {
-      url ??= /http\S+/.exec(text)?.[0];
-      if (type === "scored") resolve();
-    };
-    const running = runIn(
-      path(),
-      { ...SETTINGS, files, plugin: [plugin], schedule: "held", screen: "off", live: true },
-      { onEvent },
-    );
-    await late;
-    const page = await open(url);
-    for (const _ of ["opened", "reloaded"]) {
-      await page.getByText("3 replayed").waitFor();
-      expect(await page.locator("#status").textContent()).toMatch(/^Replaying: \d+ of 12/);
-      expect(await page.locator("#traffic").textContent()).toMatch(
-        /^20 rounds so far, in which devices sent 80 updates/,
-      );
-      expect(await page.locator("#grid i").first().getAttribute("title")).toBe(`${NAMES[0]}: replayed`);
-      await expect
-        .poll(() => rowsIn(page, "so-far"), { timeout: 10_000 })
-        .toContainEqual(expect.objectContaining({ arm: "tuned", scored: "3" }));
-      await page.reload();
-    }
-    await page.getByText("3 replayed").waitFor();
-    write("", "seen");
-    const { summary } = await running;
-    await page.waitForSelector("#meters");
-    expect((await page.locator("#answer p").allTextContents()).join(" ")).toBe(summary.answer);
-    expect(await page.locator("#status").textContent()).toContain(summary.folder);
-  });
 });

@@ -61,11 +61,13 @@ export function prepareRounds(fleet: Fleet, devices: Device[], run: RunTasks): R
     lastRound,
   };
   let label = "";
-  const reach: Members = {
+  const ids = devices.map(({ ref }) => ref.id);
+  const reach = (rounds: FleetSpec): Members => ({
     contribute(members, floats, task) {
       label = task.inPhase
         ? `round ${task.round}, in phase with the test`
         : `round ${task.round} of at most ${lastRound}`;
+      run.tell({ type: "round", round: task.round, lastRound: rounds.lastRound, members: ids });
       run.tell({ type: "traffic", rounds: 1, updates: 0, bytes: 0 });
       const [shared, round] = sendModel(floats, label);
       return run(
@@ -82,13 +84,13 @@ export function prepareRounds(fleet: Fleet, devices: Device[], run: RunTasks): R
         round,
       );
     },
-  };
+  });
   const members = devices.map(({ ref: { id, channels }, hardware: { profile } }) => ({ id, channels, profile }));
   const hold = (rounds: FleetSpec, phase?: PhaseRounds): Promise<FleetResult> =>
     holdWarmupRounds(
       members,
       rounds,
-      reach,
+      reach(rounds),
       run.progressStore(
         [rounds, members, devices.map(({ ref }) => ref), phase && [phase.rounds, sha256(bytesOf(phase.shared))]],
         phase ? 0 : devices.length,
