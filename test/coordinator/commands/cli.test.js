@@ -128,6 +128,14 @@ test("Ctrl-C stops a run at once, and its folder says so", async () => {
   expect(JSON.parse(readFileSync(join(out, "run.json"), "utf8")).status).toBe("interrupted");
 });
 
+test("the help begins with a few common options, and leaves the rare ones for later", () => {
+  const [, first, ...later] = start("run", "--help").stdout.split(/^(?!Usage|Arguments)\S.*:$/m);
+  const listFlags = (text) => text.match(/(?<=^ {2})--[\w-]+/gm);
+  expect(listFlags(first)).toEqual(expect.arrayContaining(["--budget", "--model", "--timezone", "--out", "--live"]));
+  expect(listFlags(first).length).toBeLessThan(20);
+  expect(listFlags(later.join())).toEqual(expect.arrayContaining(["--gather-share", "--engine-memory"]));
+});
+
 test("the help has every option", () => {
   const helps = new Map(
     ["run", "recommend", "budget", "frontier", "federation", "forgetting"].map((name) => [
