@@ -64,7 +64,7 @@ function describe(setup: Setup, varied: string[], isPlan: boolean): Record<(type
   const limit = varied.includes("budget")
     ? "a range of budgets"
     : budget.bytes === null
-      ? "no memory budget"
+      ? "no limit on RAM"
       : `${formatBytes(budget.bytes)} of ${budget.counts === "ram" ? "RAM" : "state"}`;
   const horizon = formatSteps(setup.horizon, setup);
   const ahead =

@@ -16,7 +16,7 @@ import type { Scenario } from "./scenario.ts";
 import { SettingError } from "./setting-error.ts";
 
 /** The groups of settings that a result names where they are not at their defaults. */
-export const CONDITIONS: Group[] = ["Memory", "Federation", "Links", "Field"];
+export const CONDITIONS: Group[] = ["Replay buffer", "Federation", "Links", "Field"];
 
 /** The settings of these groups that differ from their defaults, as written. */
 export function changedIn(scenario: Scenario, groups: Group[]): Record<string, string> {

@@ -26,11 +26,11 @@ export const STUDIES: Record<string, StudyListing> = {
   recommend: {
     about: "choose what to put on each meter, within its budget and from its early readings alone",
     fallbacks: { coverage: "80%", totals: "auto" },
-    ignores: ["Memory", "Links", ...OF_ROUNDS],
+    ignores: ["Replay buffer", "Links", ...OF_ROUNDS],
     load: async () => (await import("./recommend/recommend.ts")).recommendStudy,
   },
   budget: {
-    about: "what still fits, and still pays, as memory shrinks",
+    about: "what still fits, and still pays, as RAM shrinks",
     varies: ["budget"],
     load: async () => (await import("./budget.ts")).budgetStudy,
   },
@@ -52,16 +52,16 @@ export const STUDIES: Record<string, StudyListing> = {
   leakage: {
     about: "how much training on scored targets inflates the benefit",
     varies: ["schedule"],
-    ignores: ["Memory", "Field", "coverage"],
+    ignores: ["Replay buffer", "Field", "coverage"],
     load: async () => (await import("./leakage.ts")).leakageStudy,
   },
   schedule: {
     about: "periodic against drift-triggered updates",
-    ignores: ["Memory"],
+    ignores: ["Replay buffer"],
     load: async () => (await import("./schedule.ts")).scheduleStudy,
   },
   frontier: {
-    about: "error against memory and latency, for every model, subset and optimizer",
+    about: "error against RAM and latency, for every model, subset and optimizer",
     fallbacks: { budget: "none" },
     load: async () => (await import("./frontier.ts")).frontierStudy,
   },
@@ -73,7 +73,7 @@ export const STUDIES: Record<string, StudyListing> = {
   federation: {
     about: "when talking is worth its bytes: alone against each strategy and a head end",
     varies: ["commission"],
-    ignores: ["Memory"],
+    ignores: ["Replay buffer"],
     // These are the short history and the poor links. The other arms have all the history, and perfect links.
     fallbacks: {
       commission: "fleet",

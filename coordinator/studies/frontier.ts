@@ -96,7 +96,7 @@ export const frontierStudy: Study = {
     const answer = best
       ? [
           `${best.name} has the lowest error, ${rounded(best.mse)}, in ${formatBytes(best[memory])} of ${memory === "ramBytes" ? "RAM" : "state"}; against ${baseline.name} it ${gained(best)}.`,
-          `Nothing beats ${onAll.size} of the ${points.length} choices on error, memory and update latency at once: ${[...onAll].map(({ name }) => name).join(", ")}.`,
+          `Nothing beats ${onAll.size} of the ${points.length} choices on error, RAM and update latency at once: ${[...onAll].map(({ name }) => name).join(", ")}.`,
         ].join(" ")
       : "Nothing fits this budget.";
     const rows = points.map((arm) => ({

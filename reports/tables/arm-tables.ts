@@ -65,7 +65,7 @@ export function armTables({ setup: { profile, classes, conditions }, ...summary 
     ),
     ...unitTables(summary),
     ...rangeTables(summary),
-    table("memory", "On a device: the largest memory, and mean updates and staleness.", (arm) => ({
+    table("memory", "On a device: the most RAM and flash, and mean updates and staleness.", (arm) => ({
       runs: formatFirmware(arm.firmware),
       ramBytes: arm.ramBytes,
       stateBytes: arm.stateBytes,

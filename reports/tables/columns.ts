@@ -28,6 +28,7 @@ const UNITS: [RegExp, Unit][] = [
 
 const HEADINGS: Record<string, string> = {
   ram: "RAM",
+  memory: "replay buffer",
   cvRmse: "CV-RMSE",
   nmbe: "NMBE",
   holmP: "Holm's p",

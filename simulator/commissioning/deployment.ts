@@ -70,7 +70,7 @@ function findLargestMemory(candidates: Candidates, adaptation: Adaptation, targe
 /** A device takes the first way of adapting that fits, else the frozen model, else nothing. */
 export function deploy(candidates: Candidates, target: Target): Deployment {
   const { model, fallback, sharing, memory } = candidates;
-  const besides = [memory && `${memory.method.name}'s memory`, fallback && "a guard", sharing && "rounds"]
+  const besides = [memory && `${memory.method.name}'s replay buffer`, fallback && "a guard", sharing && "rounds"]
     .filter(Boolean)
     .join(" and ");
   let reason = "";

@@ -91,7 +91,7 @@ program
   .option(...MARKDOWN)
   .action(async (folder, other, flags) => (await import("./report.ts")).reportCommand(folder, other, flags));
 addFlags(program.command("export"), (name) => name === "workers")
-  .description("write each device's weights, settings, memory map and test vectors")
+  .description("write each device's weights, settings, map of RAM and flash, and test vectors")
   .argument("<folder>", "a finished run's folder")
   .option("--arm <name>", "the arm to export (default: recommended, or tuned)")
   .option("--final", "commission again on all the readings, for deployment; the result is unscored")
@@ -99,7 +99,9 @@ addFlags(program.command("export"), (name) => name === "workers")
   .option("--json", "print the export's list of devices, as JSON")
   .action(async (folder, flags) => (await import("./export.ts")).exportCommand(folder, flags));
 addFlags(program.command("measure"), (name) => name === "workers")
-  .description("build an export's C for a chip, run its self-test under QEMU, and count its memory and instructions")
+  .description(
+    "build an export's C for a chip, run its self-test under QEMU, and count its RAM, flash and instructions",
+  )
   .argument("<export>", "the folder that export wrote")
   .option("--profile <chip>", `${Object.keys(CHIPS).join(", ")} (default: ${USUAL_CHIP})`)
   .option("--json", "print the counts as JSON")

@@ -1,13 +1,13 @@
-// These settings cover learning with a memory, and the forgetting study. They are part of the table in options.ts.
+// These settings cover learning with a replay buffer, and the forgetting study. They are part of the table in options.ts.
 import { METHODS } from "../../../meter-agent/device/memory/methods.ts";
 import { inGroup } from "./option.ts";
 import { duration, listOf, method, positive, text, whole } from "./value-types.ts";
 
 const FORGETTING = ["forgetting"];
 
-export const MEMORY_OPTIONS = inGroup("Memory", {
+export const MEMORY_OPTIONS = inGroup("Replay buffer", {
   memory: {
-    about: `learn period by period: ${Object.keys(METHODS).join(", ")}, each with an optional :STRENGTH`,
+    about: `learn period by period, with a replay buffer of past windows: ${Object.keys(METHODS).join(", ")}, each with an optional :STRENGTH`,
     ...method,
   },
   methods: {
@@ -16,12 +16,12 @@ export const MEMORY_OPTIONS = inGroup("Memory", {
     only: ["frontier", "forgetting"],
   },
   memorySize: {
-    about: "the most samples in memory; a meter holds as many as its budget allows",
+    about: "the most samples in the replay buffer; a meter holds as many as its budget allows",
     ...whole(0, 5000),
     fallback: "200",
   },
   period: {
-    about: "how often a meter with a memory learns; it replaces --schedule and the arm weekly",
+    about: "how often a meter with a replay buffer learns; it replaces --schedule and the arm weekly",
     ...duration,
     fallback: "7d",
   },

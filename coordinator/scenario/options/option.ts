@@ -1,7 +1,7 @@
 import type { ValueType } from "./value-types.ts";
 
 export type Group =
-  "Data" | "Forecast" | "Device" | "Memory" | "Federation" | "Links" | "Field" | "Experiment" | "Running";
+  "Data" | "Forecast" | "Device" | "Replay buffer" | "Federation" | "Links" | "Field" | "Experiment" | "Running";
 
 export type Option<Value> = ValueType<Value> & {
   group: Group;

@@ -140,7 +140,7 @@ export function optionTable() {
       ...span,
     },
 
-    budget: { group: "Device", about: "memory for each device, or none", ...bytes, fallback: "192kB" },
+    budget: { group: "Device", about: "RAM for each device, or none", ...bytes, fallback: "192kB" },
     budgets: {
       group: "Device",
       about: "the budgets to sweep (default: 0, each need, 192kB and past them all)",

@@ -33,7 +33,7 @@ export const RUNNING_OPTIONS = {
   },
   engineMemory: {
     group: "Running",
-    about: "the memory that the tfjs engine may fill (default: 60% of what is free)",
+    about: "the RAM, or GPU RAM, that the tfjs engine may fill (default: 60% of what is free)",
     ...bytes,
     expects: "a size such as 4GB",
     parse: (written: string) => parseBytes(written) || undefined,

@@ -57,7 +57,7 @@ function buildTables(byArm: Attempt[][], arms: ForgettingArm[]): Table[] {
     {
       name: "forgetting",
       title:
-        "Forgetting error is on the first period, averaged over all; prediction error is on all, after the last. Memory is what is carried between periods. Energy is modelled.",
+        "Forgetting error is on the first period, averaged over all; prediction error is on all, after the last. The replay buffer is what is carried between periods. Energy is modelled.",
       rows: arms.map((arm) => ({
         arm: arm.name,
         ...Object.assign(

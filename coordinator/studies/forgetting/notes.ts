@@ -41,7 +41,7 @@ export function notesOnSamples(results: ContinualRunResult[]): string[] {
     counts[2] > 0 &&
       `Of the windows, ${trained} were trained on and ${held} held out; ${between} overlap a held one, and were not used.`,
     few.length > 0 &&
-      `Over devices and seeds, ${few.length} of ${countOf(periods.length, "period")} had under ${FEW_SAMPLES} samples to train on, and ${few.filter((count) => count === 0).length} had none, which no memory can keep.`,
+      `Over devices and seeds, ${few.length} of ${countOf(periods.length, "period")} had under ${FEW_SAMPLES} samples to train on, and ${few.filter((count) => count === 0).length} had none, which no replay buffer can keep.`,
   ]);
 }
 

@@ -39,7 +39,9 @@ export class Linker {
   link(routine: Routine, role: string, call: Call): string {
     const wiring = findWiring(routine);
     if (!wiring)
-      throw new NotPrintable("it has a memory, or a plug-in's optimizer or schedule, which run only in JavaScript");
+      throw new NotPrintable(
+        "it has a replay buffer, or a plug-in's optimizer or schedule, which run only in JavaScript",
+      );
     return this.#define(routine, `wired ${role}`, (name) => {
       const body = "steps" in wiring ? this.#printSteps(wiring) : this.#printCall(wiring, call);
       const unused = ["meter", ...call.parameters.map((parameter) => parameter.name)].filter(

@@ -36,7 +36,7 @@ class StackTrainer implements Trainer {
     this.#originsAtOnce = new Capacity(graph, longest, backend).origins(lanes.length);
     if (this.#originsAtOnce === 0) {
       throw new EngineTooSmall(
-        `${model} on ${shape.channels} channels of ${longest} steps does not fit the back end's memory.`,
+        `${model} on ${shape.channels} channels of ${longest} steps does not fit the back end's RAM.`,
       );
     }
     this.#backend = backend;

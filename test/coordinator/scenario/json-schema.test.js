@@ -44,5 +44,5 @@ test.each([
 
 test("a setting is explained, with its default and its choices", () => {
   expect(schema.properties["budget-counts"]).toMatchObject({ default: "ram", enum: ["ram", "state"] });
-  expect(schema.properties.budget.description).toContain("Memory for each device");
+  expect(schema.properties.budget.description).toContain("RAM for each device");
 });

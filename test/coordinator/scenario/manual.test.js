@@ -8,7 +8,7 @@ const PAGES = {
   Data: "data",
   Forecast: "method",
   Device: "costs",
-  Memory: "forgetting",
+  "Replay buffer": "forgetting",
   Federation: "federation",
   Links: "field",
   Field: "field",

@@ -61,7 +61,7 @@ export async function loadWebGpu(): Promise<Loaded> {
     async check() {
       await finish();
       if (failure !== undefined)
-        throw new Error(`The GPU failed: ${failure}\nIf it ran out of memory, lower --engine-memory.`);
+        throw new Error(`The GPU failed: ${failure}\nIf it ran out of RAM, lower --engine-memory.`);
     },
     trim() {
       submit(backend);
