@@ -179,3 +179,8 @@ describe("a register", () => {
     expect((await load(file, { readings: "cumulative", drop: ["used"] })).meters).toEqual({ index: used.slice(0, -1) });
   });
 });
+
+test("a quoted name keeps its own spaces, whatever commas and quotes it has", async () => {
+  const { meters } = await load(write(CLEAN.replace(",a,b", ', "a, ""north""; east", "b, "')));
+  expect(Object.keys(meters)).toEqual(['a, "north"; east', "b,"]);
+});

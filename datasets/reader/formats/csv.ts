@@ -43,8 +43,8 @@ export async function readCsv(path: string, { take, takeLine }: RowTaker, encodi
       }
       return "";
     }
-    // A quote after padding would not be taken for one.
-    const text = lines.replace(new RegExp(`(^|[${delimiter}]) +"`, "gm"), '$1"');
+    // A quote after padding would not be taken for one. The match takes the whole cell, so that its own text stays as it is.
+    const text = lines.replace(new RegExp(`(^|[${delimiter}]) *("[^"]*(?:""[^"]*)*"?)`, "gm"), "$1$2");
     let taken = 0;
     let open = "";
     Papa.parse<string[]>(text, {
