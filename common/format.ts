@@ -25,8 +25,13 @@ export function tenths(value: number): string {
   return Math.abs(value) >= 1e5 ? value.toExponential(1) : value.toFixed(1).replace(/^-(0\.0)$/, "$1");
 }
 
+/** An end that rounds to zero keeps a digit, since its sign says whether the interval leaves out zero. */
+export function formatIntervalEnd(value: number): string {
+  return value !== 0 && Math.abs(value) < 0.05 ? `${Number(value.toPrecision(1))}` : tenths(value);
+}
+
 export function formatInterval({ low, high }: Record<"low" | "high", number | null>): string | undefined {
-  return low === null || high === null ? undefined : `${tenths(low)} to ${tenths(high)}`;
+  return low === null || high === null ? undefined : `${formatIntervalEnd(low)} to ${formatIntervalEnd(high)}`;
 }
 
 /** Sizes are rounded up, so that a need which is copied into `--budget` fits. */

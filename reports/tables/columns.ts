@@ -1,6 +1,6 @@
 // This file formats columns for people. A column's name gives its heading and, by its last word, its unit.
 
-import { fewDigits, formatBytes, rounded, tenths } from "../../common/format.ts";
+import { fewDigits, formatBytes, formatIntervalEnd, rounded, tenths } from "../../common/format.ts";
 import type { Records, Row, TableValue } from "../summary.ts";
 import { listColumns } from "./csv.ts";
 
@@ -68,10 +68,11 @@ export function chooseColumns(table: Records): Column[] {
   const measures = names.filter((name) => !rangeEnds.includes(name));
   return measures.flatMap((name) => {
     const [, unit] = UNITS.find(([pattern]) => pattern.test(name))!;
+    const formatEnd = unit.bare === tenths ? formatIntervalEnd : unit.bare;
     const ranges = RANGES.flatMap(({ ends, heading }) => {
       const hasRange = (row: Row): boolean => typeof row[name + ends[0]] === "number";
       const cell = (row: Row): string =>
-        hasRange(row) ? ends.map((end) => unit.bare(row[name + end] as number)).join(" to ") : "-";
+        hasRange(row) ? ends.map((end) => formatEnd(row[name + end] as number)).join(" to ") : "-";
       return table.rows.some(hasRange) ? { heading, name: name + ends[0], cell } : [];
     });
     return [{ heading: formatHeading(name), name, cell: (row: Row) => show(row[name], unit) }, ...ranges];
