@@ -36,7 +36,7 @@ export async function refuseExisting(out: string | undefined): Promise<void> {
 export async function writeOutput(
   out: string,
   chunks: Iterable<string> | AsyncIterable<string | Uint8Array>,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<void> {
   // An error of either stream reaches the writer.
   const content = /\.gz$/i.test(out) ? pipeline(chunks, createGzip(), () => {}) : chunks;

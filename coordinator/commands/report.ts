@@ -1,6 +1,7 @@
 // This file makes the reports of stored runs.
+import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { refuseExisting, writeWhole } from "../../common/atomic-write.ts";
+import { refuseExisting, writeOutput, writeWhole } from "../../common/atomic-write.ts";
 import { InputError, quote } from "../../common/errors.ts";
 import { randomStream } from "../../common/random.ts";
 import { type Compared, compare, comparisonReport, type RunComparison } from "../../reports/comparison.ts";
@@ -26,8 +27,17 @@ async function open(folder: string): Promise<Omit<Compared, "scored">> {
 /** A file of the `usual` name is a report, and may be replaced. One that the user names may be anything. */
 async function write(report: Report, out: string | undefined, usual: string): Promise<string> {
   await refuseExisting(out);
-  await writeWhole(out ?? usual, reportHtml(report, await readBundle("report")));
+  const html = reportHtml(report, await readBundle("report"));
+  await (out === undefined ? writeWhole(usual, html) : writeOutput(out, [html]));
   return out ?? usual;
+}
+
+/** An earlier comparison may be of other arms, or of other folders with these names, so a later one gets a number. */
+function nameComparison(folders: string[]): string {
+  const stem = folders.map((folder) => basename(resolve(folder))).join("-vs-");
+  let name = `${stem}.html`;
+  for (let number = 2; existsSync(name); number++) name = `${stem}-${number}.html`;
+  return name;
 }
 
 /** Returns the file that it wrote. */
@@ -56,6 +66,5 @@ export async function compareRuns(
     throw new InputError(
       `${folders.join(" and ")} have no meter in common, or none whose errors can be put in one unit.`,
     );
-  const usual = `${folders.map((folder) => basename(resolve(folder))).join("-vs-")}.html`;
-  return { ...comparison, file: await write(comparisonReport(a, b, comparison), out, usual) };
+  return { ...comparison, file: await write(comparisonReport(a, b, comparison), out, nameComparison(folders)) };
 }
