@@ -45,10 +45,11 @@ export function averageBetween({ steps, errors, counts }: Timeline, from: number
 export type Excerpt = { first: number; stepsEach: number } & Record<
   "readings" | "baseline" | "adapted",
   (number | null)[]
->;
+> &
+  Partial<Record<"low" | "high", (number | null)[]>>;
 
-/** `forecasts` are each window's, as [channels, horizon]. */
-export type Traced = { timeline: Timeline; forecasts: Float64Array[] };
+/** `forecasts` are each window's, as [channels, horizon], and so are the ends of any ranges. */
+export type Traced = { timeline: Timeline; forecasts: Float64Array[]; lows?: Float64Array[]; highs?: Float64Array[] };
 
 /** The stretches in which adapting gained the most, and the least. */
 export function cutExcerpts(
@@ -84,7 +85,7 @@ export function cutExcerpts(
       return points;
     }
     // A step shows the newest forecast that covers it.
-    const forecastsOf = ({ forecasts }: Traced): (number | null)[] =>
+    const forecastsOf = (forecasts: Float64Array[]): (number | null)[] =>
       pointsOf((step) => {
         const window = Math.min(windows - 1, Math.floor((step - lead) / stride));
         const ahead = step - lead - window * stride;
@@ -93,7 +94,15 @@ export function cutExcerpts(
     const readings = pointsOf((step) =>
       truth.real[truth.driftStart + step] ? truth.channels[0][truth.driftStart + step] : Number.NaN,
     );
-    return { first, stepsEach, readings, baseline: forecastsOf(baseline), adapted: forecastsOf(adapted) };
+    const { lows = [], highs = [] } = adapted;
+    return {
+      first,
+      stepsEach,
+      readings,
+      baseline: forecastsOf(baseline.forecasts),
+      adapted: forecastsOf(adapted.forecasts),
+      ...(lows.length > 0 && { low: forecastsOf(lows), high: forecastsOf(highs) }),
+    };
   }
   return { best: excerptAt(ranked[0] ?? 0), worst: excerptAt(ranked.at(-1) ?? 0) };
 }

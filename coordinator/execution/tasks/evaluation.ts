@@ -40,7 +40,7 @@ function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
     const [lows, highs]: Float64Array[][] = [[], []];
     const keep: Watcher = (_, forecast, range) => {
       kept.push(forecast.slice());
-      if (!range || !stream.keepRanges) return;
+      if (!range || !(stream.keepRanges || beside)) return;
       lows.push(range.low.slice());
       highs.push(range.high.slice());
     };
@@ -48,7 +48,7 @@ function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
       const forecasts: Float64Array[] = [];
       const baseline = replay(truth, besideStart, baselineSpec, (_, forecast) => forecasts.push(forecast.slice()));
       return {
-        ...cutExcerpts(truth, { timeline, forecasts: kept }, { ...baseline, forecasts }, spec.protocol),
+        ...cutExcerpts(truth, { timeline, forecasts: kept, lows, highs }, { ...baseline, forecasts }, spec.protocol),
         updated,
       };
     }
@@ -59,7 +59,7 @@ function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
       close(replayed, named) {
         const { result, updateSeconds, timeline } = replayed;
         const forecasts = keepForecasts ? encodeReadings(kept) : undefined;
-        const ranges = lows.length > 0 ? encodeReadings([...lows, ...highs]) : undefined;
+        const ranges = stream.keepRanges && lows.length > 0 ? encodeReadings([...lows, ...highs]) : undefined;
         named.push(...compact([forecasts, ranges]));
         return {
           ...result,
