@@ -1,24 +1,15 @@
 // `study budget` asks what still fits, and still pays, as memory shrinks.
 
 import { compact, formatBytes, formatFirmware, tenths } from "../../common/format.ts";
-import { sumFootprint } from "../../meter-agent/program/budget.ts";
 import { BENEFIT, estimated, type Figure, WITH_INTERVALS } from "../../reports/charts/figure.ts";
 import { gained, versus } from "../../reports/phrases.ts";
 import { accuracyOf } from "../../reports/tables/breakdowns.ts";
-import { listFirmwares } from "../../simulator/commissioning/deployment.ts";
-import { designUnder } from "../../simulator/protocol.ts";
 import type { RunTasks } from "../execution/run-tasks.ts";
 import { tuneFleet, warmUpFleet } from "../pipeline/commission/commission.ts";
-import {
-  deployFleet,
-  learningOf,
-  NO_LIMIT,
-  rebudget,
-  refuseUnknownParts,
-  requestedAdaptation,
-} from "../pipeline/deploy/deploy.ts";
+import { deployFleet, NO_LIMIT, rebudget, refuseUnknownParts } from "../pipeline/deploy/deploy.ts";
 import type { Fleet } from "../pipeline/fleet/fleet.ts";
 import { armMaker, replayArms } from "../pipeline/replay/replay-arms.ts";
+import { listNeeds } from "../pipeline/results/needs-figure.ts";
 import { type Measured, StudyResults } from "../pipeline/results/study-results.ts";
 import type { Study } from "./study.ts";
 
@@ -28,18 +19,14 @@ const UNLIMITED = "unlimited";
 const BY_CLASS = "classes";
 
 /** Lists the budgets at which the fleet's largest device can take another firmware. */
-function listNeeds(fleet: Fleet): number[] {
-  const { model, budgetCounts } = fleet.scenario;
-  const channels = fleet.devices.reduce((most, { ref }) => Math.max(most, ref.channels), 0);
-  const needs = listFirmwares({ model, request: requestedAdaptation(fleet), ...learningOf(fleet) }, fleet.protocol).map(
-    (firmware) => sumFootprint(designUnder(fleet.protocol, firmware, channels).needs)[`${budgetCounts}Bytes`],
-  );
+function listThresholds(fleet: Fleet): number[] {
+  const needs = listNeeds(fleet).map(({ bytes }) => bytes);
   // A firmware is never taken if one that is tried before it needs no more.
   return needs.filter((need, at) => needs.slice(0, at).every((earlier) => earlier > need));
 }
 
 function listBudgets(fleets: Fleet[]): number[] {
-  const needs = fleets.flatMap(listNeeds);
+  const needs = fleets.flatMap(listThresholds);
   const largest = Math.max(...needs);
   const roomy = largest >= PAPER_BYTES ? [1000 * Math.ceil((1.25 * largest) / 1000)] : [];
   const usual = [0, ...needs, PAPER_BYTES, ...roomy];
@@ -66,18 +53,24 @@ async function measure(fleet: Fleet, budgets: number[], run: RunTasks): Promise<
   };
 }
 
+function keepsBenefit(studyResults: StudyResults, bytes: number): boolean {
+  const { firmware, benefit } = studyResults.arm(nameOf(bytes));
+  const unlimited = studyResults.arm(UNLIMITED).benefit.median;
+  return unlimited > 0 && !firmware.undeployable && benefit.median >= SHARE_KEPT * unlimited;
+}
+
+function findSmallest(studyResults: StudyResults, budgets: number[]): number | undefined {
+  return budgets.find((bytes) => keepsBenefit(studyResults, bytes));
+}
+
 function writeAnswer(studyResults: StudyResults, budgets: number[], counted: string): string {
   const unlimited = studyResults.arm(UNLIMITED);
   if (unlimited.benefit.median <= 0) return `No budget makes adapting pay here: with no limit it ${gained(unlimited)}.`;
-  const keeps = (bytes: number): boolean => {
-    const { firmware, benefit } = studyResults.arm(nameOf(bytes));
-    return !firmware.undeployable && benefit.median >= SHARE_KEPT * unlimited.benefit.median;
-  };
-  const smallest = budgets.find(keeps);
+  const smallest = findSmallest(studyResults, budgets);
   if (smallest === undefined)
     return `None of these budgets keeps 90% of the benefit: with no limit, adapting ${gained(unlimited)}.`;
   const arm = studyResults.arm(nameOf(smallest));
-  const lapses = budgets.filter((bytes) => bytes > smallest && !keeps(bytes)).map(formatBytes);
+  const lapses = budgets.filter((bytes) => bytes > smallest && !keepsBenefit(studyResults, bytes)).map(formatBytes);
   return compact([
     `The smallest budget that keeps 90% of the unlimited benefit is ${formatBytes(smallest)} of ${counted} (${smallest} bytes), where devices run ${formatFirmware(arm.firmware)}.`,
     `There adapting ${gained(arm)}, against ${tenths(unlimited.benefit.median)}% with no limit.`,
@@ -87,10 +80,13 @@ function writeAnswer(studyResults: StudyResults, budgets: number[], counted: str
 }
 
 function buildFigure(studyResults: StudyResults, budgets: number[], counted: string): Figure {
+  const smallest = findSmallest(studyResults, budgets);
+  const unlimited = studyResults.arm(UNLIMITED).benefit.median;
   const points = budgets.flatMap((bytes) => {
     const { benefit, firmware } = studyResults.arm(nameOf(bytes));
     const series = Object.keys(firmware).length > 1 ? "mixed" : Object.keys(firmware)[0];
-    return firmware.undeployable ? [] : { x: bytes, ...estimated(benefit), series };
+    const note = bytes === smallest ? `the answer: ${formatBytes(bytes)}` : undefined;
+    return firmware.undeployable ? [] : { x: bytes, ...estimated(benefit), series, note };
   });
   return {
     name: "budget",
@@ -102,7 +98,8 @@ function buildFigure(studyResults: StudyResults, budgets: number[], counted: str
     points,
     rules: [
       { x: PAPER_BYTES, label: formatBytes(PAPER_BYTES) },
-      { y: studyResults.arm(UNLIMITED).benefit.median, label: "no limit" },
+      { y: unlimited, label: "no limit" },
+      ...(unlimited > 0 ? [{ y: SHARE_KEPT * unlimited, label: "90% of that" }] : []),
     ],
   };
 }
@@ -126,7 +123,9 @@ export const budgetStudy: Study = {
       updateJoules: arm.energyJoules,
     }));
     const counted = fleets[0].scenario.budgetCounts === "ram" ? "RAM" : "state";
+    const smallest = findSmallest(studyResults, budgets);
     return studyResults.conclude({
+      lead: smallest === undefined ? UNLIMITED : nameOf(smallest),
       answer: writeAnswer(studyResults, budgets, counted),
       figures: [buildFigure(studyResults, budgets, counted)],
       comparisons: arms

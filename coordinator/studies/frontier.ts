@@ -25,6 +25,7 @@ import {
 } from "../pipeline/deploy/deploy.ts";
 import type { Fleet } from "../pipeline/fleet/fleet.ts";
 import { armMaker, replayArms } from "../pipeline/replay/replay-arms.ts";
+import { buildNeedsFigures } from "../pipeline/results/needs-figure.ts";
 import { type Measured, StudyResults } from "../pipeline/results/study-results.ts";
 import { SettingError } from "../scenario/setting-error.ts";
 import type { Study } from "./study.ts";
@@ -109,31 +110,34 @@ export const frontierStudy: Study = {
       onMemoryAlone: onMemory.has(arm),
     }));
     const misfits = studyResults.arms.filter((arm) => !fits(arm)).map(({ name }) => name);
-    const figureBy = (name: string, x: Axis, costOf: (arm: ArmSummary) => number): Figure => {
-      const front = [...undominated(points, (arm) => [arm.mse, costOf(arm)])]
-        .filter((arm) => costOf(arm) > 0)
-        .reverse();
-      return {
+    const figureBy = (name: string, x: Axis, costOf: (arm: ArmSummary) => number): Figure[] => {
+      const costly = points.filter((arm) => costOf(arm) > 0);
+      const front = [...undominated(costly, (arm) => [arm.mse, costOf(arm)])].reverse();
+      const figure: Figure = {
         name: `frontier-${name}`,
         title: `Error against ${name}`,
-        caption: `Nothing is lower in both than: ${front.map((arm, at) => `${arm.name}\u00a0(${at + 1})`).join(", ")}.${points.some((arm) => costOf(arm) === 0) ? " A choice that costs nothing is only in the table." : ""}`,
+        caption: `Nothing here is lower in both than ${front.map((arm, at) => `${arm.name}\u00a0(${at + 1})`).join(", ")}.${costly.length < points.length ? " A choice that costs nothing is only in the table." : ""} Point at any choice, or tap it, for its name.`,
         kind: "dots",
         x,
         y: ERROR,
-        points: points.map((arm) => ({
+        points: costly.map((arm) => ({
+          name: arm.name,
           x: costOf(arm),
           y: arm.mse,
           series: studyResults.varies(arm).model,
           note: front.includes(arm) ? `${front.indexOf(arm) + 1}` : undefined,
         })),
       };
+      return costly.length > 0 ? [figure] : [];
     };
     const bytesAxis: Axis = { label: memory === "ramBytes" ? "RAM" : "State", unit: "bytes", log: true };
     return studyResults.conclude({
       answer,
+      lead: best?.name,
       figures: [
-        figureBy("memory", bytesAxis, (arm) => arm[memory]),
-        figureBy("latency", LATENCY, (arm) => arm.updateMilliseconds),
+        ...figureBy("memory", bytesAxis, (arm) => arm[memory]),
+        ...figureBy("latency", LATENCY, (arm) => arm.updateMilliseconds),
+        ...buildNeedsFigures(varyModel(fleets[0])),
       ],
       notes: misfits.length > 0 ? [`Left out, since they do not fit the budget: ${misfits.join(", ")}.`] : [],
       tables: [

@@ -78,6 +78,7 @@ export const scheduleStudy: Study = {
         .map((arm) => ({
           x: 100 * arm.updateShare,
           y: arm.mse,
+          name: arm.name,
           series: cuts.has(arm.name) ? "triggered" : "periodic",
           note: studyResults.varies(arm).schedule?.parameter.toString(),
         }))

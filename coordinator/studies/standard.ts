@@ -18,6 +18,7 @@ import type { Fleet } from "../pipeline/fleet/fleet.ts";
 import { listLateFleets, USUAL_JOINING } from "../pipeline/fleet/late-joiners.ts";
 import { armMaker, replayArms } from "../pipeline/replay/replay-arms.ts";
 import { checkRounds, sharingOf } from "../pipeline/replay/streams.ts";
+import { buildNeedsFigures } from "../pipeline/results/needs-figure.ts";
 import { squeezed } from "../pipeline/results/notes.ts";
 import { type Measured, StudyResults } from "../pipeline/results/study-results.ts";
 import { type ArmName, USUAL_ARMS } from "../scenario/options/options.ts";
@@ -60,8 +61,8 @@ async function measureArms(fleet: Fleet, run: RunTasks, elders?: Commissioned[])
       }),
   };
   const arms = await Promise.all(names.map((name) => all[name]()));
-  const lastAdapting = names.findLast((name) => !["naive", "last-week", "static"].includes(name));
-  const portrayed = names.includes("tuned") ? "tuned" : (lastAdapting ?? names.at(-1));
+  const firstAdapting = names.find((name) => !["naive", "last-week", "static"].includes(name));
+  const portrayed = names.includes("tuned") ? "tuned" : (firstAdapting ?? names.at(-1));
   return { devices: await tuned, arms: await replayArms(arm("static", "static"), arms, run, portrayed) };
 }
 
@@ -135,6 +136,7 @@ export const standardStudy: Study = {
     return studyResults.conclude({
       answer: writeAnswer(studyResults, comparisons, settings),
       adapting: true,
+      figures: fleets.length > seeds ? [] : buildNeedsFigures(fleets.slice(0, 1)),
       comparisons,
       notes,
       tables: [...compact([settings]), ...tabulatePrivacy(fleets)],

@@ -30,8 +30,11 @@ export type Measured = { arms: Replayed[]; devices: Commissioned[]; late?: LateC
 /** `replayed` has each cell's arms, in a study that replays. */
 export type StudyFindings = Findings & { replayed?: Replayed[][] };
 
-/** `scope` says where the notes on devices hold, if not in every arm. `adapting` credits the headline's gain to adapting. */
-type Conclusion = Pick<Findings, "answer" | "tables"> & { scope?: string; adapting?: boolean } & Partial<
+/**
+ * `scope` says where the notes on devices hold, if not in every arm. `lead` is the arm that the answer is about, if it
+ * is not the portrayed one. `adapting` credits the headline's gain to adapting.
+ */
+type Conclusion = Pick<Findings, "answer" | "tables"> & { scope?: string; lead?: string; adapting?: boolean } & Partial<
     Pick<Findings, "comparisons" | "notes" | "records" | "figures">
   >;
 
@@ -116,7 +119,17 @@ export class StudyResults<Cell extends Measured = Measured> {
   }
 
   conclude(conclusion: Conclusion): StudyFindings {
-    const { answer, tables, scope, adapting, comparisons = [], notes = [], records = [], figures = [] } = conclusion;
+    const {
+      answer,
+      tables,
+      scope,
+      lead,
+      adapting,
+      comparisons = [],
+      notes = [],
+      records = [],
+      figures = [],
+    } = conclusion;
     const leading = this.cells[0].arms.findLast(({ naiveErrors, results }) => naiveErrors && !results[0].oracle);
     const devices = this.cells.flatMap((cell) => cell.devices);
     const byCell = this.cells.flatMap(({ arms }) => arms.map(({ results }) => results));
@@ -132,7 +145,7 @@ export class StudyResults<Cell extends Measured = Measured> {
       ? { ...summarizeScreening(rows), beforeGathering: countCodes(this.#fleets) }
       : null;
     return {
-      headline: buildHeadline(this.arms, leading?.name, adapting),
+      headline: buildHeadline(this.arms, lead ?? leading?.name, adapting),
       answer: [answer, ...warnOfShortHistory(devices), ...this.#warnOfNaive(leading)].join(" "),
       replayed: this.cells.map(({ arms }) => arms),
       screening,

@@ -115,27 +115,30 @@ function overAlone(arm: ArmSummary, studyResults: StudyResults): Estimate {
   return studyResults.estimate(results, cuts);
 }
 
+function findBest({ history, links }: Varies, studyResults: StudyResults, cuts: Map<ArmSummary, Estimate>): ArmSummary {
+  return studyResults
+    .armsWhere((varies) => varies.strategy && varies.history === history && varies.links === links)
+    .sort((a, b) => cuts.get(b)!.median - cuts.get(a)!.median)[0];
+}
+
 function writeVerdict({ history, links }: Varies, studyResults: StudyResults, cuts: Map<ArmSummary, Estimate>): string {
   const describe = (arm: ArmSummary): string => {
     const { median, low, high } = cuts.get(arm)!;
     const change = median >= 0 ? { median, low, high } : { median: -median, low: high && -high, high: low && -low };
     return `${median >= 0 ? "cut" : "raised"} it by ${tenths(change.median)}% (${certainty(change)}) for ${formatBytes(Math.round(arm.bytesUp + arm.bytesDown))}`;
   };
-  const [best] = studyResults
-    .armsWhere((varies) => varies.strategy && varies.history === history && varies.links === links)
-    .sort((a, b) => cuts.get(b)!.median - cuts.get(a)!.median);
+  const best = findBest({ history, links }, studyResults, cuts);
   const { strategy, rounds } = studyResults.varies(best);
   return `${nameArm({ strategy, rounds })} ${describe(best)}, and a head end ${describe(studyResults.arm({ history, links, kind: "head-end" }))}`;
 }
 
 function buildFigure(history: string, studyResults: StudyResults, cuts: Map<ArmSummary, Estimate>): Figure {
-  const nameSeries = ({ strategy, rounds, links }: Varies): string =>
-    `${!strategy ? "head end" : rounds ? "rounds throughout" : "commissioning"}, ${links} links`;
   return {
     name: `federation-${history}`,
     title: `Benefit against radio bytes, with ${history} history`,
-    caption: `A point for each strategy; the table names them. ${WITH_INTERVALS}`,
+    caption: `Hollow points have poor links. A strategy has two points on each kind of links: with rounds during the test, it sends more. Points that would overlap stand side by side. Point at one, or tap it, for its arm. ${WITH_INTERVALS}`,
     kind: "dots",
+    dodged: true,
     x: { label: "Sent and received by a device", unit: "bytes", log: true },
     y: { label: "Median cut in error against learning alone", unit: "percent" },
     points: studyResults
@@ -143,7 +146,9 @@ function buildFigure(history: string, studyResults: StudyResults, cuts: Map<ArmS
       .map((arm) => ({
         x: arm.bytesUp + arm.bytesDown,
         ...estimated(cuts.get(arm)!),
-        series: nameSeries(studyResults.varies(arm)),
+        name: arm.name,
+        series: studyResults.varies(arm).strategy ?? "head end",
+        hollow: studyResults.varies(arm).links === "poor",
       })),
   };
 }
@@ -214,6 +219,7 @@ export const federationStudy: Study = {
     const [first] = inRounds;
     return studyResults.conclude({
       answer,
+      lead: findBest({ history: "full", links: "good" }, studyResults, cuts).name,
       comparisons: talking.map((arm) => studyResults.compare(arm.name, aloneBeside(arm, studyResults))),
       figures: [
         ...HISTORIES.map((history) => buildFigure(history, studyResults, cuts)),
