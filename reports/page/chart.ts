@@ -2,27 +2,32 @@
 import * as Plot from "@observablehq/plot";
 import { printable } from "../../common/format.ts";
 import type { Figure, Point } from "../charts/figure.ts";
-import { placeNotes } from "./notes.ts";
+import { CHARACTER_PIXELS, placeNotes } from "./notes.ts";
+import type { Spot } from "./pointing.ts";
 import { assignLooks, configureAxis, findLimits, written } from "./scales.ts";
 
 export const SHADE = { fill: "#8c8c8c", fillOpacity: 0.2 };
+export const BAND_OPACITY = 0.2;
+const DODGE_PIXELS = 7;
 const FONT_PIXELS = 12;
 const ROW_PIXELS = 40;
 /** A line of more points than this has no dots. */
 const MOST_DOTS = 30;
 const DASHED = { stroke: "currentColor", strokeDasharray: "4 3", strokeOpacity: 0.7 };
 
-function formatTip({ x, y, low, high, series }: Point, figure: Figure): string {
+function formatTip({ x, y, low, high, series, name = series }: Point, figure: Figure): string {
   const range =
     typeof low === "number" && typeof high === "number"
       ? ` (${written(low, figure.y)} to ${written(high, figure.y)})`
       : "";
   return printable(
-    `${series ? `${series}, ` : ""}${written(x, figure.x)}: ${y === null ? "none" : written(y, figure.y)}${range}`,
+    `${name ? `${name}, ` : ""}${written(x, figure.x)}: ${y === null ? "none" : written(y, figure.y)}${range}`,
   );
 }
 
 type Drawn = Point & { tip: string };
+
+type Chart = { svg: Element; spots: Spot[] };
 
 function placePoints(figure: Figure): Drawn[] {
   const [floor, ceiling] = findLimits(figure);
@@ -47,7 +52,7 @@ function listPlottedValues(points: Drawn[], { rules = [] }: Figure): number[] {
 }
 
 /** Each row's name stands above it, where no width can clip it. */
-function rowsChart(figure: Figure, width: number): Element {
+function rowsChart(figure: Figure, width: number): Chart {
   const points = placePoints(figure);
   const looks = assignLooks(figure);
   const colour = ({ series }: Point): string => looks.get(series)!.colour;
@@ -84,7 +89,10 @@ function rowsChart(figure: Figure, width: number): Element {
         ];
   const axis = configureAxis(figure.y, values, Math.floor(width / 90));
   const marginTop = rules.length > 0 ? 18 : 2;
-  return Plot.plot({
+  // A line across the rows breaks for each row's name.
+  const lineAt = (x: number, stroke: Plot.TickXOptions): Plot.Markish =>
+    Plot.tickX(rows, { x: () => x, y: "x", insetTop: rowPixels - 20, ...stroke });
+  const svg = Plot.plot({
     width,
     height: rows.length * rowPixels + marginTop + 44,
     marginTop,
@@ -102,8 +110,7 @@ function rowsChart(figure: Figure, width: number): Element {
         rows.filter((_, at) => rows.length > 1 && at % 2 === 0),
         { y: "x", x: null, ...SHADE, fillOpacity: 0.12, insetLeft: -6, insetRight: -6 },
       ),
-      figure.y.unit === "percent" || figure.kind === "bars" ? Plot.ruleX([0], { strokeOpacity: 0.5 }) : null,
-      Plot.ruleX(rules, { x: "y", ...DASHED }),
+      figure.y.unit === "percent" || figure.kind === "bars" ? lineAt(0, { strokeOpacity: 0.5 }) : null,
       Plot.text(rules, {
         x: "y",
         text: "label",
@@ -112,40 +119,64 @@ function rowsChart(figure: Figure, width: number): Element {
         textAnchor: (rules[0]?.y ?? 0) > Math.max(...values) / 2 ? "end" : "start",
       }),
       ...marks,
+      ...rules.map(({ y }) => lineAt(y!, { ...DASHED, strokeOpacity: 1, strokeDasharray: "3 2", strokeWidth: 1.5 })),
       Plot.text(rows, { y: "x", text: nameOf, frameAnchor: "left", dx: 3, dy: -8, lineWidth, lineHeight: 1.15 }),
     ],
   });
+  // Each row is named in full already.
+  return { svg, spots: [] };
 }
 
-function planeChart(figure: Figure, width: number): Element {
+function planeChart(figure: Figure, width: number): Chart {
   const points = placePoints(figure);
   const { rules = [], shaded } = figure;
   const [upright, level] = [rules.filter(({ x }) => x !== undefined), rules.filter(({ y }) => y !== undefined)];
   const height = Math.round(Math.min(340, Math.max(250, 0.55 * width)));
-  const series = [...assignLooks(figure)].flatMap(([name, { colour, dashes, symbol }]): Plot.Markish[] => {
-    const seriesPoints = points.filter((point) => point.series === name);
-    const isDense = figure.kind === "lines" && seriesPoints.length > MOST_DOTS;
+  const looks = assignLooks(figure);
+  const names = [...looks.keys()];
+  const shiftOf = (name?: string): number =>
+    figure.dodged ? DODGE_PIXELS * (names.indexOf(name) - (names.length - 1) / 2) : 0;
+  const bySeries = Map.groupBy(points, ({ series }) => series);
+  const isDense = (name?: string): boolean => figure.kind === "lines" && bySeries.get(name)!.length > MOST_DOTS;
+  const bands = figure.band
+    ? [...bySeries].map(([name, ofSeries]) =>
+        Plot.areaY(ofSeries, {
+          x: "x",
+          y1: ({ low }) => low ?? Number.NaN,
+          y2: ({ high }) => high ?? Number.NaN,
+          fill: looks.get(name)!.colour,
+          fillOpacity: BAND_OPACITY,
+          className: "band",
+        }),
+      )
+    : [];
+  const series = [...bySeries].flatMap(([name, ofSeries]): Plot.Markish[] => {
+    const { colour, dashes, symbol } = looks.get(name)!;
+    const placed = { x: "x", dx: shiftOf(name), stroke: colour };
+    const isCrowd = ofSeries.length > 100;
     return [
-      Plot.ruleX(seriesPoints, { x: "x", y1: "low", y2: "high", stroke: colour }),
+      figure.band ? null : Plot.ruleX(ofSeries, { ...placed, y1: "low", y2: "high" }),
       figure.kind === "lines"
-        ? Plot.line(seriesPoints, {
-            x: "x",
+        ? Plot.line(ofSeries, {
+            ...placed,
             y: ({ y }) => y ?? Number.NaN,
-            stroke: colour,
             strokeDasharray: dashes,
+            className: "line",
             strokeWidth: name === "readings" ? 1 : 1.75,
           })
         : null,
-      // Invisible dots give a dense line its tooltips.
-      Plot.dot(seriesPoints, {
-        x: "x",
-        y: "y",
-        fill: colour,
-        fillOpacity: isDense ? 0 : seriesPoints.length > 100 ? 0.5 : 0.9,
-        symbol,
-        r: seriesPoints.length > 100 ? 3 : 4,
-        title: "tip",
-      }),
+      isDense(name)
+        ? null
+        : Plot.dot(ofSeries, {
+            ...placed,
+            y: "y",
+            className: "dots",
+            fill: ({ hollow }) => (hollow ? "var(--paper, white)" : colour),
+            strokeWidth: 1.25,
+            opacity: isCrowd ? 0.5 : 0.9,
+            symbol,
+            r: isCrowd ? 2.5 : 3.5,
+          }),
     ];
   });
   const xs = [...points.map(({ x }) => x as number), ...upright.map(({ x }) => x!)];
@@ -161,6 +192,9 @@ function planeChart(figure: Figure, width: number): Element {
     marginRight: 18,
     marginBottom: figure.x.unit === "time" ? 52 : 42,
     inset: 8,
+    insetLeft: 8 - shiftOf(names[0]),
+    insetRight: 8 - shiftOf(names[0]),
+    color: { type: "identity" } as const,
     insetTop: 20,
     style: { fontSize: `${FONT_PIXELS}px` },
     x: xAxis.scale,
@@ -179,32 +213,46 @@ function planeChart(figure: Figure, width: number): Element {
     figure.y.unit === "percent" ? Plot.ruleY([0], { strokeOpacity: 0.5 }) : null,
     Plot.ruleX(upright, { x: "x", ...DASHED }),
     Plot.ruleY(level, { y: "y", ...DASHED }),
+    ...bands,
     ...series,
     Plot.dot(
       points.filter(({ note }) => note),
       { x: "x", y: "y", r: 7, stroke: "currentColor", strokeWidth: 1 },
     ),
   ];
-  const chart = Plot.plot({ ...options, marks });
-  const [across, up] = [chart.scale("x")!.apply, chart.scale("y")!.apply];
+  const svg = Plot.plot({ ...options, marks });
+  const [across, up] = [svg.scale("x")!.apply, svg.scale("y")!.apply];
+  const drawn = points.filter(({ y }) => y !== null);
+  const locate = ({ x, y, series, tip }: Drawn): Spot => ({ x: across(x) + shiftOf(series), y: up(y), text: tip });
   const notes = [
     ...upright.map(({ x, label }) => ({ x: across(x), y: options.marginTop + 8, text: label })),
     ...level.map(({ y, label }) => ({ x: width - options.marginRight, y: up(y), text: label })),
-    ...points.flatMap(({ x, y, note }) =>
-      note && y !== null ? [{ x: across(x), y: up(y), text: printable(note) }] : [],
-    ),
+    ...drawn.flatMap((point) => (point.note ? { ...locate(point), text: printable(point.note), isOfPoint: true } : [])),
   ];
-  placeNotes(chart, notes, {
+  placeNotes(svg, notes, drawn.filter(({ series }) => !isDense(series)).map(locate), {
     left: options.marginLeft,
     right: width,
     top: options.marginTop - 8,
     bottom: height - options.marginBottom,
   });
-  return chart;
+  return { svg, spots: drawn.map(locate) };
 }
 
-export function drawChart(figure: Figure, width: number): Element {
-  const chart = (["ranges", "bars"].includes(figure.kind) ? rowsChart : planeChart)(figure, width);
+/** Removes each label of the x axis that would run into the one before. Plot does not look at their widths. */
+function thinTicks(chart: Element): void {
+  let end = Number.NEGATIVE_INFINITY;
+  for (const label of chart.querySelectorAll<SVGTextElement>('[aria-label="x-axis tick label"] text')) {
+    const lines = label.children.length > 0 ? [...label.children] : [label];
+    const half = (CHARACTER_PIXELS * Math.max(...lines.map(({ textContent }) => textContent!.length))) / 2;
+    const middle = label.transform.baseVal.getItem(0).matrix.e;
+    if (middle - half < end) label.remove();
+    else end = middle + half + CHARACTER_PIXELS;
+  }
+}
+
+export function drawChart(figure: Figure, width: number): Chart {
+  const { svg: chart, spots } = (["ranges", "bars"].includes(figure.kind) ? rowsChart : planeChart)(figure, width);
+  thinTicks(chart);
   // Plot names each group of marks, which is noise to a screen reader. The tables have the figures.
   for (const group of chart.querySelectorAll("[aria-label]")) group.removeAttribute("aria-label");
   chart.setAttribute("role", "img");
@@ -212,5 +260,5 @@ export function drawChart(figure: Figure, width: number): Element {
     "aria-label",
     printable(`${figure.title}. ${figure.y.label}, by ${figure.x.label.toLowerCase()}.`),
   );
-  return chart;
+  return { svg: chart, spots };
 }

@@ -1,4 +1,5 @@
-import { printable } from "../../common/format.ts";
+import { compact, printable } from "../../common/format.ts";
+import type { Subject } from "../charts/figure.ts";
 
 type Child = Node | string | false | undefined;
 
@@ -21,10 +22,23 @@ export function paragraphs(lines: string[]): HTMLElement[] {
   return lines.map((line) => element("p", {}, line));
 }
 
-export function downloadButton(kind: "CSV" | "SVG", name: string, textOf: () => string): HTMLElement {
+/** The list of contents gives the section its `title`, whatever becomes of its heading. */
+export function sectionElement(id: string, title: string): HTMLElement {
+  return element("section", { id, tabindex: "-1", "data-title": title }, element("h2", {}, title));
+}
+
+const LONGEST_NAME_PART = 60;
+
+/** A meter's name may hold anything, and a file's may not. */
+function nameFile(name: string, { meter, arm }: Subject): string {
+  const clean = (part: string): string => part.replace(/[^\p{L}\p{N}_.+@]+/gu, "-").slice(0, LONGEST_NAME_PART);
+  return [name, ...compact([meter, arm]).map(clean)].join("_");
+}
+
+export function downloadButton(kind: "CSV" | "SVG", name: string, subject: Subject, textOf: () => string): HTMLElement {
   function save(): void {
     const href = URL.createObjectURL(new Blob([textOf()], { type: kind === "CSV" ? "text/csv" : "image/svg+xml" }));
-    element("a", { href, download: `${name}.${kind.toLowerCase()}` }).click();
+    element("a", { href, download: `${nameFile(name, subject)}.${kind.toLowerCase()}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 10_000);
   }
   return element(

@@ -2,10 +2,12 @@
 import { dot, plot } from "@observablehq/plot";
 import { compact, printable } from "../../common/format.ts";
 import type { Figure } from "../charts/figure.ts";
-import { drawChart, SHADE } from "./chart.ts";
+import { BAND_OPACITY, drawChart, SHADE } from "./chart.ts";
 import { downloadButton, element } from "./dom.ts";
 import { svgElement } from "./notes.ts";
+import { followPointer } from "./pointing.ts";
 import { assignLooks, findLimits, type Look } from "./scales.ts";
+import { widthGauge } from "./widths.ts";
 
 const FILE_WIDTH = 720;
 const LINE_PIXELS = 18;
@@ -27,9 +29,12 @@ function drawLegend(figure: Figure): [Element, string][] {
   const key = [...assignLooks(figure)].flatMap(([name, look]): [Element, string][] =>
     name === undefined ? [] : [[drawSwatch(look), name]],
   );
-  return figure.shaded?.stretches.length
-    ? [...key, [block({ fill: SHADE.fill, "fill-opacity": 2 * SHADE.fillOpacity }), figure.shaded.label]]
-    : key;
+  const { band, shaded, points } = figure;
+  const banded = assignLooks(figure).get(points.find(({ low }) => typeof low === "number")?.series);
+  if (band && banded) key.push([block({ fill: banded.colour, "fill-opacity": BAND_OPACITY }), band]);
+  if (shaded?.stretches.length)
+    key.push([block({ fill: SHADE.fill, "fill-opacity": 2 * SHADE.fillOpacity }), shaded.label]);
+  return key;
 }
 
 function writeCaption(figure: Figure, synthetic: boolean): string {
@@ -44,7 +49,7 @@ function writeCaption(figure: Figure, synthetic: boolean): string {
 }
 
 function renderSvgFile(figure: Figure, caption: string): string {
-  const chart = drawChart(figure, FILE_WIDTH);
+  const chart = drawChart(figure, FILE_WIDTH).svg;
   const file = svgElement("svg", {
     width: FILE_WIDTH,
     "font-family": "system-ui, sans-serif",
@@ -61,6 +66,7 @@ function renderSvgFile(figure: Figure, caption: string): string {
   }
   file.append(svgElement("rect", { width: "100%", height: "100%", fill: "white" }));
   write(figure.title, 8, 700);
+  for (const [kind, name] of Object.entries(figure.subject ?? {})) write(`The ${kind}: ${name}`, 8);
   for (const [swatch, name] of drawLegend(figure)) {
     write(name, 40);
     place(swatch, 8, y - 10);
@@ -72,23 +78,14 @@ function renderSvgFile(figure: Figure, caption: string): string {
   return new XMLSerializer().serializeToString(file).replaceAll("var(--paper, white)", "white");
 }
 
-/** Charts are drawn once they have a width, and again when it changes. */
-const drawings = new WeakMap<Element, (width: number) => void>();
-const resizing = new ResizeObserver((entries) => {
-  for (const { target, contentRect } of entries) {
-    if (target.isConnected) drawings.get(target)?.(Math.floor(contentRect.width));
-    else resizing.unobserve(target);
-  }
-});
-
 function figureView(figure: Figure, synthetic: boolean): HTMLElement {
   const caption = writeCaption(figure, synthetic);
   const chart = element("div", { class: "chart" });
-  // The gauge has no height, so drawing does not resize what is being watched.
-  const gauge = element("div");
-  drawings.set(gauge, (width) => width > 0 && chart.replaceChildren(drawChart(figure, width)));
-  resizing.observe(gauge);
-  const download = downloadButton("SVG", figure.name, () => renderSvgFile(figure, caption));
+  const gauge = widthGauge((width) => {
+    const { svg, spots } = drawChart(figure, width);
+    chart.replaceChildren(svg, ...followPointer(svg, spots));
+  });
+  const download = downloadButton("SVG", figure.name, figure.subject ?? {}, () => renderSvgFile(figure, caption));
   const legend = drawLegend(figure).map(([swatch, name]) => element("span", {}, swatch, name));
   return element(
     "figure",
@@ -102,6 +99,6 @@ function figureView(figure: Figure, synthetic: boolean): HTMLElement {
 }
 
 export function figuresView(figures: Figure[], synthetic: boolean): HTMLElement {
-  const views = figures.map((figure) => figureView(figure, synthetic));
+  const views = figures.filter(({ points }) => points.length > 0).map((figure) => figureView(figure, synthetic));
   return element("div", { class: "figures" }, views);
 }

@@ -6,8 +6,11 @@ import type { Axis, Figure } from "../charts/figure.ts";
 
 /** Colour-blind readers can tell Okabe and Ito's colours apart. Lines differ in dashes too, and dots in shape. */
 const COLOURS = ["#e69f00", "#0083cc", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c8c8c", "#b5a900"];
-const DASHES = ["", "", "6 3", "2 3", "8 3 2 3", "4 4", "1 3", "10 4"];
-const SYMBOLS = ["square", "circle", "triangle", "diamond", "cross", "star", "wye", "hexagon"] as const;
+/** Seven patterns and seven shapes against eight colours give 56 series a look of their own. */
+const DASHES = ["6 3", "2 3", "8 3 2 3", "4 4", "1 3", "10 4", "12 3 2 3 2 3"];
+const SYMBOLS = ["square", "circle", "triangle", "diamond", "cross", "star", "wye"] as const;
+/** This many lines have no dashes. */
+const SOLID_LINES = 2;
 
 export type Look = { colour: string; dashes: string; symbol: (typeof SYMBOLS)[number] };
 
@@ -18,8 +21,10 @@ export function assignLooks({ points }: Figure): Map<string | undefined, Look> {
   const names = [...new Set(points.map(({ series }) => series))];
   return new Map(
     names.map((name, index) => {
-      const at = (names.length === 1 ? 1 : index) % COLOURS.length;
-      return [name, name === "readings" ? READINGS : { colour: COLOURS[at], dashes: DASHES[at], symbol: SYMBOLS[at] }];
+      const at = names.length === 1 ? 1 : index;
+      const dashes = at < SOLID_LINES ? "" : DASHES[(at - SOLID_LINES) % DASHES.length];
+      const look = { colour: COLOURS[at % COLOURS.length], dashes, symbol: SYMBOLS[at % SYMBOLS.length] };
+      return [name, name === "readings" ? READINGS : look];
     }),
   );
 }

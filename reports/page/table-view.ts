@@ -99,7 +99,7 @@ export function tableView(
       {},
       element("p", {}, `${synthetic ? "Synthetic data. " : ""}${table.title}`),
       table.rows.length >= FEWEST_TO_SEARCH && search,
-      downloadButton("CSV", table.name, file),
+      downloadButton("CSV", table.name, {}, file),
     ),
     element(
       "div",
