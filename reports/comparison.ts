@@ -8,7 +8,7 @@ import { siteSpread, spreadFigure, summarizeSpread } from "./charts/fleet-figure
 import { opening } from "./opening.ts";
 import { haveSameReadings, type Pair, type PairedRun, pairMeters } from "./pairing.ts";
 import { armLabel, certainty } from "./phrases.ts";
-import { type Recipe, type Report, reproduction } from "./report.ts";
+import { type Recipe, type Report, reproduction, splitAnswer } from "./report.ts";
 import { HARM_PERCENT, TIE_POINTS } from "./results.ts";
 import type { Setup, Summary, Table } from "./summary.ts";
 import { intervalOf } from "./tables/breakdowns.ts";
@@ -121,11 +121,13 @@ export function comparisonReport(a: Compared, b: Compared, { answer, notes, arms
   const errors: Figure = {
     name: "errors",
     title: `Each meter's change against its error in A, for ${names[0]}`,
-    caption: "B is better above zero.",
+    subject: { arm: names[0] },
+    caption: "B is better below the line. Point at a meter, or tap it, for its name.",
     kind: "dots",
     x: { label: `A's ${ERROR.label.toLowerCase()}`, log: true },
-    y: { label: "Cut in error from A to B", unit: "percent" },
-    points: pairs.map(({ aError, benefit }) => ({ x: aError, y: benefit })),
+    y: { label: "B's error ÷ A's", log: true },
+    points: pairs.map(({ meter, aError, bError }) => ({ x: aError, y: bError / aError, name: meter })),
+    rules: [{ y: 1, label: "no change" }],
   };
   const benefitsUnder = (name: string): number[] => meters.flatMap(({ arm, benefit }) => (arm === name ? benefit : []));
   const spread = names.map((name) => summarizeSpread(name, benefitsUnder(name)));
@@ -137,12 +139,12 @@ export function comparisonReport(a: Compared, b: Compared, { answer, notes, arms
   return {
     title: "Two runs, meter by meter",
     synthetic: a.summary.synthetic || b.summary.synthetic,
-    answer: [answer, ...notes],
+    answer: [...splitAnswer(answer), ...notes],
     done: [a, b].map(({ summary }, at) => `${"AB"[at]}: ${opening(summary).join(" ")}`),
     before: [{ title: "The fleet", figures: figures.filter(({ points }) => points.length > 0), tables: [arms] }],
     meters: {
       about: "The worst are first.",
-      arms: names.map((name) => ({ name, label: name })),
+      arms: names.map((name) => ({ name, label: name, about: "", baseline: "A" })),
       arm: names[0],
       rows: meters,
       portrayed: null,

@@ -19,7 +19,7 @@ export const REPORT = "report.html";
 async function open(folder: string): Promise<Omit<Compared, "scored">> {
   const { run, summary } = await readFinished(folder);
   const details = await readDetails(folder);
-  if (details.portrayed && details.portrayed !== summary.headline.arm)
+  if (details.format === 1 && details.portrayed && details.portrayed !== summary.headline.arm)
     summary.headline = migrateHeadline(summary, details.portrayed);
   return { summary, details, recipe: buildRecipe(run) };
 }

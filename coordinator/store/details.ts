@@ -43,10 +43,22 @@ export async function readDeviceRows(folder: string, name = DEVICES): Promise<Ro
   return data.map((row) => ({ ...row, site: row.site || null }));
 }
 
+/** In format 1 a portrait names no arm, and only its record of updates tells how long the test was. */
+function migrateDetails(stored: Details): Details {
+  if (stored.format > 1) return stored;
+  const portraits = stored.portraits.map((detail) => ({
+    ...detail,
+    arm: stored.portrayed!,
+    testSteps: detail.updated!.length * detail.horizon,
+    fits: Object.keys(detail.bytes).length > 0,
+  }));
+  return { ...stored, portraits };
+}
+
 export async function readDetails(folder: string): Promise<Details> {
   const path = join(folder, DETAILS);
   try {
-    return JSON.parse(gunzipSync(await readFile(path)).toString());
+    return migrateDetails(JSON.parse(gunzipSync(await readFile(path)).toString()));
   } catch (error) {
     // A run that kept no such file has everything but the device details in devices.csv.
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return buildDetails(await readDeviceRows(folder));

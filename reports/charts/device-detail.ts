@@ -1,23 +1,34 @@
 // This file defines what the report keeps of one device under one arm, and its charts.
 
-import { countOf, formatBytes } from "../../common/format.ts";
+import { compact, countOf, formatBytes } from "../../common/format.ts";
+import { sum } from "../../common/statistics.ts";
 import { ERROR, type Figure, type Point } from "./figure.ts";
 
 type Values = (number | null)[];
 
-/** An excerpt starts at step `first` of the test. A point is the mean of `stepsEach` steps, and a gap is null. */
-type Excerpt = { first: number; stepsEach: number } & Record<"readings" | "baseline" | "adapted", Values>;
+/**
+ * An excerpt starts at step `first` of the test. A point is the mean of `stepsEach` steps, and a gap is null. `low` and
+ * `high` are the ends of any range around the adapted forecast.
+ */
+type Excerpt = { first: number; stepsEach: number } & Record<"readings" | "baseline" | "adapted", Values> &
+  Partial<Record<"low" | "high", Values>>;
 
-/** Times are in milliseconds. The excerpts are of `meter`, the device's first. `errors` are for each `stretch` of steps. */
-export type DeviceDetail = Record<"data" | "device" | "meter" | "updated", string> &
-  Record<"start" | "interval" | "horizon" | "stretch", number> &
-  Record<"best" | "worst", Excerpt> & {
+/**
+ * Times are in milliseconds. The excerpts are of `meter`, the device's first, and only some details have them and
+ * `updated`. `errors` are for each `stretch` of steps.
+ */
+export type DeviceDetail = Record<"data" | "arm" | "device" | "meter", string> &
+  Record<"start" | "interval" | "horizon" | "stretch" | "testSteps", number> &
+  Partial<Record<"best" | "worst", Excerpt>> & {
+    updated?: string;
     errors: Record<"adapted" | "baseline", Values>;
     /** These hold validation errors by steps, and by rate or the learner's constants, and what was picked of each. */
     warmup: [number, number][];
     warmupSteps: number | null;
     rehearsal: [number | string, number][];
     setting: number | string | null;
+    /** Where nothing fits, `bytes` are what the device would need. */
+    fits: boolean;
     bytes: Record<string, number>;
     budget: { bytes: number | null; counts: "ram" | "state" };
   };
@@ -37,7 +48,7 @@ export function stretchName({ stretch, interval }: DeviceDetail): string {
   return { 1: "day", 7: "week" }[days] ?? `${Number(days.toFixed(1))} days`;
 }
 
-export function alongTime(
+function alongTime(
   { start, interval }: DeviceDetail,
   series: string,
   values: Values,
@@ -47,6 +58,30 @@ export function alongTime(
   return values.map((y, at) => ({ x: start + (first + at * stepsEach) * interval, y, series }));
 }
 
+/** Gives the steps of the test that lie in each stretch. The last may have fewer than the rest. */
+function measureStretch({ stretch, testSteps }: DeviceDetail, at: number): number {
+  return Math.min(stretch, testSteps - at * stretch);
+}
+
+function isMostlyCut(detail: DeviceDetail, at: number): boolean {
+  return at > 0 && 2 * measureStretch(detail, at) < detail.stretch;
+}
+
+/** Puts each error at the middle of its stretch. A last stretch that is mostly cut off is too noisy to stand beside the rest. */
+export function alongStretches(detail: DeviceDetail, series: string, errors: Values): Point[] {
+  const { start, stretch, interval } = detail;
+  return errors.flatMap((y, at) =>
+    isMostlyCut(detail, at) ? [] : { x: start + (at * stretch + measureStretch(detail, at) / 2) * interval, y, series },
+  );
+}
+
+/** Returns a sentence, after a space, if `alongStretches` leaves out the end of the test. */
+export function mentionCutStretch(detail: DeviceDetail): string {
+  return isMostlyCut(detail, detail.errors.adapted.length - 1)
+    ? ` The test ends early in its last ${stretchName(detail)}, which is not drawn.`
+    : "";
+}
+
 /** Finds each run of true values, from its first place to one past its last. */
 function findRuns(holds: boolean[]): [number, number][] {
   return holds.flatMap((isHeld, at) =>
@@ -54,18 +89,30 @@ function findRuns(holds: boolean[]): [number, number][] {
   );
 }
 
-function excerptFigure(detail: DeviceDetail, which: "best" | "worst" | undefined, arm: string): Figure {
-  const { first, stepsEach, readings, baseline, adapted } = detail[which ?? "best"];
+function excerptFigure(detail: DeviceDetail, which: "best" | "worst" | undefined, against: string): Figure {
+  const { arm } = detail;
+  const { first, stepsEach, readings, baseline, adapted, low, high } = detail[which ?? "worst"]!;
   const timeOf = (at: number): number => detail.start + (first + (at - 0.5) * stepsEach) * detail.interval;
-  const series = { static: baseline, [arm]: adapted, readings };
+  const along = (name: string, values: Values): Point[] => alongTime(detail, name, values, first, stepsEach);
   return {
     name: `${which ?? "one"}-stretch`,
     title: which ? `Its ${which} ${stretchName(detail)}` : "A stretch of its test",
-    caption: `${which ? `Where ${arm} gained the ${which === "best" ? "most" : "least"} on static.` : "Its errors are static's throughout."}${detail.meter === detail.device ? "" : ` The readings are of ${detail.meter}.`}${stepsEach > 1 ? ` A point is the mean of ${stepsEach} steps.` : ""}`,
+    caption: compact([
+      which
+        ? `Where ${arm} gained the ${which === "best" ? "most" : "least"} on ${against}.`
+        : arm !== against && `Its errors are those of ${against} throughout.`,
+      detail.meter !== detail.device && `The readings are of ${detail.meter}.`,
+      stepsEach > 1 && `A point is the mean of ${stepsEach} steps.`,
+    ]).join(" "),
     kind: "lines",
     x: TIME,
     y: { label: "Reading (the meter's unit)" },
-    points: Object.entries(series).flatMap(([name, values]) => alongTime(detail, name, values, first, stepsEach)),
+    points: [
+      ...(arm === against ? [] : along(against, baseline)),
+      ...along(arm, adapted).map((point, at) => ({ ...point, low: low?.[at], high: high?.[at] })),
+      ...along("readings", readings),
+    ],
+    band: low && "the forecast's range",
     shaded: {
       label: "gap or stuck: not scored",
       stretches: findRuns(readings.map((reading) => reading === null)).map(([from, to]) => [timeOf(from), timeOf(to)]),
@@ -73,20 +120,22 @@ function excerptFigure(detail: DeviceDetail, which: "best" | "worst" | undefined
   };
 }
 
-function errorsFigure(detail: DeviceDetail, arm: string): Figure {
-  const { start, interval, horizon, stretch, errors, updated } = detail;
+function errorsFigure(detail: DeviceDetail, against: string): Figure {
+  const { arm, start, interval, horizon, errors, updated = "" } = detail;
   const timeOf = (window: number): number => start + window * horizon * interval;
   const updates = [...updated].map((mark) => mark === "1");
+  const counted =
+    updated && ` It updated on ${updates.filter(Boolean).length} of ${countOf(updates.length, "window")}.`;
   return {
     name: "meter-errors",
-    title: "Its error, and when it updated",
-    caption: `The error of each ${stretchName(detail)}. It updated on ${updates.filter(Boolean).length} of ${countOf(updates.length, "window")}.`,
+    title: updated ? "Its error, and when it updated" : "Its error through the test",
+    caption: `The error of each ${stretchName(detail)}.${counted}${mentionCutStretch(detail)}`,
     kind: "lines",
     x: TIME,
     y: ERROR,
     points: [
-      ...alongTime(detail, "static", errors.baseline, stretch / 2, stretch),
-      ...alongTime(detail, arm, errors.adapted, stretch / 2, stretch),
+      ...(arm === against ? [] : alongStretches(detail, against, errors.baseline)),
+      ...alongStretches(detail, arm, errors.adapted),
     ],
     shaded: {
       label: "updated",
@@ -120,14 +169,15 @@ function commissioningFigures({ warmup, warmupSteps, rehearsal, setting }: Devic
   return figures.filter(({ points }) => points.length > 0);
 }
 
-function bytesFigure({ bytes: { flash = 0, ...ram }, budget }: DeviceDetail): Figure {
+function bytesFigure({ bytes: { flash = 0, ...ram }, budget, fits }: DeviceDetail): Figure {
   const counted = budget.counts === "ram" ? "RAM" : "state";
   // What the budget counts comes first, so that its line can be read against the bar.
   const parts = Object.entries(ram).sort(([a], [b]) => Number(b === "state") - Number(a === "state"));
+  const shortfall = `Nothing fits, so it repeats the last day. It would need ${formatBytes(sum(Object.values(ram)))} of RAM: `;
   return {
     name: "meter-bytes",
-    title: "Where its bytes go",
-    caption: `${parts.map(([kind, kindBytes]) => `${formatBytes(kindBytes)} of ${kind}, `).join("")}and ${formatBytes(flash)} of flash. State is gradients, optimizer state and any memory.${budget.bytes === null ? " It has no budget." : ""}`,
+    title: fits ? "Where its bytes go" : "What it needs, and what it has",
+    caption: `${fits ? "" : shortfall}${parts.map(([kind, kindBytes]) => `${formatBytes(kindBytes)} of ${kind}, `).join("")}and ${formatBytes(flash)} of flash. State is gradients, optimizer state and any memory.${budget.bytes === null ? " It has no budget." : ""}`,
     kind: "bars",
     x: { label: "Memory" },
     y: { label: "Size", unit: "bytes" },
@@ -137,13 +187,17 @@ function bytesFigure({ bytes: { flash = 0, ...ram }, budget }: DeviceDetail): Fi
   };
 }
 
-export function buildDeviceFigures(detail: DeviceDetail, arm: string): Figure[] {
-  // A meter that forecasts just as static does has no best and no worst.
+/** `against` names the baseline of the detail's arm. */
+export function buildDeviceFigures(detail: DeviceDetail, against: string): Figure[] {
+  // A meter that forecasts just as its baseline does has no best and no worst.
   const differs = detail.errors.adapted.some((error, at) => error !== detail.errors.baseline[at]);
+  const excerpts = (differs ? (["best", "worst"] as const) : [undefined]).filter((which) => detail[which ?? "worst"]);
   return [
-    ...(differs ? (["best", "worst"] as const) : [undefined]).map((which) => excerptFigure(detail, which, arm)),
-    errorsFigure(detail, arm),
+    ...excerpts.map((which) => excerptFigure(detail, which, against)),
+    errorsFigure(detail, against),
     bytesFigure(detail),
     ...commissioningFigures(detail),
-  ];
+  ]
+    .filter(({ points }) => points.length > 0)
+    .map((figure) => ({ ...figure, subject: { meter: detail.device, arm: detail.arm } }));
 }

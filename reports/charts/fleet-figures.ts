@@ -4,7 +4,7 @@ import { groupBy, mean, quantile } from "../../common/statistics.ts";
 import type { Details, MeterRow } from "../details.ts";
 import { HARM_PERCENT } from "../results.ts";
 import type { Summary } from "../summary.ts";
-import { alongTime, stretchName, TIME } from "./device-detail.ts";
+import { alongStretches, mentionCutStretch, stretchName, TIME } from "./device-detail.ts";
 import { ERROR, type Figure, type Point } from "./figure.ts";
 
 const SPREAD = "The dot is the median meter, the bar holds half of the meters, and the line nine in ten.";
@@ -43,35 +43,40 @@ export function armSpread(benefits: [arm: string, values: number[]][]): Figure {
 
 const benefitsOf = (rows: MeterRow[]): number[] => rows.map(({ benefit }) => benefit as number);
 
+/** The rows are of one arm. */
 export function siteSpread(rows: MeterRow[], title: string): Figure {
   const sites = groupBy(
     rows.filter(({ site }) => site !== null),
     ({ site }) => site,
   );
   const points = sites.map((atSite) => summarizeSpread(`${atSite[0].site} (${atSite.length})`, benefitsOf(atSite)));
-  return spreadFigure("sites", title, "Site", sites.length > 1 ? points.sort((a, b) => b.y! - a.y!) : []);
+  const ranked = sites.length > 1 ? points.sort((a, b) => b.y! - a.y!) : [];
+  return { ...spreadFigure("sites", title, "Site", ranked), subject: { arm: rows[0]?.arm } };
 }
 
-function throughTime({ portrayed, portraits, timelines }: Details, pooled: boolean): Figure[] {
+function throughTime({ portraits, timelines }: Details, arm: string, against: string, pooled: boolean): Figure[] {
   const [first] = portraits;
   if (!first) return [];
-  const sameData = portraits.filter(({ data }) => data === first.data);
-  const baseline = first.errors.baseline.map((_, at) => {
-    const known = sameData.flatMap(({ errors }) => errors.baseline[at] ?? []);
-    return known.length > 0 ? mean(known) : null;
-  });
-  const lines = [
-    { arm: "static", errors: baseline },
-    ...[...new Set([portrayed, "shared"])].flatMap((name) =>
-      timelines.filter(({ arm }) => arm === name && arm !== "static"),
-    ),
-  ];
-  const points = lines.flatMap(({ arm, errors }) => alongTime(first, arm, errors, first.stretch / 2, first.stretch));
+  const sameData = portraits.filter((detail) => detail.data === first.data && detail.arm === first.arm);
+  // A run need not have its baseline among its arms.
+  const baseline = timelines.find((timeline) => timeline.arm === against) ?? {
+    arm: against,
+    errors: first.errors.baseline.map((_, at) => {
+      const known = sameData.flatMap(({ errors }) => errors.baseline[at] ?? []);
+      return known.length > 0 ? mean(known) : null;
+    }),
+  };
+  const others = [...new Set([arm, "shared"])].flatMap((name) =>
+    timelines.filter((timeline) => timeline.arm === name && name !== against),
+  );
+  // The first series has the baseline's colour in every chart.
+  const points = [baseline, ...others].flatMap((line) => alongStretches(first, line.arm, line.errors));
   return [
     {
       name: "through-time",
       title: "Error through the test",
-      caption: `The mean over the meters, for each ${stretchName(first)}${pooled ? " of the first cell" : ""}.`,
+      subject: { arm },
+      caption: `The mean over the meters, for each ${stretchName(first)}${pooled ? " of the first cell" : ""}.${mentionCutStretch(first)}`,
       kind: "lines",
       x: TIME,
       y: ERROR,
@@ -81,12 +86,13 @@ function throughTime({ portrayed, portraits, timelines }: Details, pooled: boole
 }
 
 /** Draws the leading `arm` beside the baselines that the run has. A horizon of one step leaves nothing to draw. */
-export function aheadFigures(arms: Summary["arms"], arm: string): Figure[] {
-  const lines = arms.flatMap((each) =>
-    ["naive", "static", arm].includes(each.name) && "ahead" in each && each.ahead!.length > 1 ? each : [],
+export function aheadFigures(arms: Summary["arms"], arm: string, against: string): Figure[] {
+  const lines = [...new Set([against, arm, "naive"])].flatMap((name) =>
+    arms.flatMap((each) => (each.name === name && "ahead" in each && each.ahead!.length > 1 ? each : [])),
   );
   const figure: Figure = {
     name: "ahead",
+    subject: { arm },
     title: "Error by how far ahead",
     caption: "The mean over the meters. Where forecasts are issued once a day, each point is also one time of day.",
     kind: "lines",
@@ -99,10 +105,11 @@ export function aheadFigures(arms: Summary["arms"], arm: string): Figure[] {
   return lines.length > 0 ? [figure] : [];
 }
 
-/** `arm` is the one that the report is about. `labelOf` names an arm for a reader. `pooled` is whether there are several cells. */
+/** `arm` is the one that the report is about, and `against` its baseline. `labelOf` names an arm for a reader. `pooled` is whether there are several cells. */
 export function fleetFigures(
   details: Details,
   arm: string,
+  against: string,
   labelOf: (arm: string) => string,
   pooled: boolean,
 ): Figure[] {
@@ -114,5 +121,5 @@ export function fleetFigures(
       `Benefit by site, for ${arm}`,
     ),
   ].map((figure) => (pooled ? { ...figure, caption: `${SPREAD} ${OF_MEANS}` } : figure));
-  return [...spreads, ...throughTime(details, pooled)].filter(({ points }) => points.length > 0);
+  return [...spreads, ...throughTime(details, arm, against, pooled)].filter(({ points }) => points.length > 0);
 }

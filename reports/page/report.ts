@@ -1,4 +1,10 @@
 // This is the entry point of report.html.
-import { showReport } from "./sections.ts";
+import { drawReport, unpackReport } from "./sections.ts";
+import { followAddress, returnToPlace } from "./view-state.ts";
 
-showReport(document.getElementById("report")!.textContent!);
+unpackReport(document.getElementById("report")!.textContent!).then((report) =>
+  followAddress(() => {
+    drawReport(report);
+    returnToPlace();
+  }),
+);

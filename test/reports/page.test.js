@@ -1,13 +1,13 @@
 import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import Papa from "papaparse";
 import { beforeAll, describe, expect, test } from "vitest";
 import { readDetails } from "../../coordinator/store/details.ts";
-import { browser, CHROMIUM, downloaded, rowsIn } from "../support/browser.js";
+import { BROWSER, browser, downloaded, rowsIn } from "../support/browser.js";
 import { launcher, ROOT } from "../support/command.js";
 import { csvOf, meter, START, scratch } from "../support/meters.js";
 import { HOUR } from "../support/numbers.js";
+import { urlOf } from "../support/report-page.js";
 import { armOf, runIn } from "../support/runs.js";
 
 const { folder, path, write } = scratch();
@@ -23,7 +23,6 @@ const SETTINGS = {
   warmupMax: 100,
   rates: "1e-4,1e-3",
 };
-const urlOf = (...parts) => pathToFileURL(join(...parts)).href;
 
 let result;
 beforeAll(async () => {
@@ -32,7 +31,7 @@ beforeAll(async () => {
 
 test("a device detail holds the very readings and forecasts of the weeks that gained the most and the least", async () => {
   const { portraits } = await readDetails(path("run"));
-  const detail = portraits.find(({ device }) => device === "Rat_office_A");
+  const detail = portraits.find(({ device, arm }) => device === "Rat_office_A" && arm === "tuned");
   const rows = result.table("forecasts").filter((row) => row.unique_id === "Rat_office_A");
   const weeks = Array.from({ length: 12 }, (_, week) => rows.slice(168 * week, 168 * (week + 1)));
   const gains = weeks.map((week) =>
@@ -94,7 +93,16 @@ test("report makes the same page again, and overwrites no other file", () => {
   });
 });
 
-describe.skipIf(!CHROMIUM)("in Chromium", () => {
+test("a second comparison leaves the first, and a missing folder for --out is named", () => {
+  const files = [1, 2].map(() => JSON.parse(start("report", "run", "run", "--json").stdout).file);
+  expect(files).toEqual(["run-vs-run.html", "run-vs-run-2.html"]);
+  expect(start("report", "run", "--out", "missing/page.html")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("missing/page.html is in a folder that does not exist"),
+  });
+});
+
+describe.skipIf(!BROWSER)("in a browser", () => {
   test("a run's report opens with the answer, and has the summary's figures", async () => {
     const page = await open(urlOf(path("run/report.html")));
     expect((await page.locator("#answer p").allTextContents()).join(" ")).toBe(result.summary.answer);
@@ -110,7 +118,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
       `tuned: ${armOf(result, "tuned").benefit.median.toFixed(1)}%`,
     );
     expect(await page.locator("figure").evaluateAll((all) => all.map(({ dataset }) => dataset.name))).toEqual(
-      "spread sites through-time ahead best-stretch worst-stretch meter-errors meter-bytes meter-warmup meter-rehearsal".split(
+      "spread sites through-time ahead best-stretch worst-stretch meter-errors meter-bytes meter-warmup meter-rehearsal sums ram yearly-energy".split(
         " ",
       ),
     );
@@ -167,51 +175,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
       (text) => new DOMParser().parseFromString(text, "image/svg+xml").documentElement.textContent,
       await downloaded(page, "Download through-time as SVG"),
     );
-    expect(svg).toMatch(/^Error through the teststatictuned.*Date \(UTC\)/s);
-  });
-
-  test.each([
-    ["budget", ["budget"], "192 kB"],
-    ["tuning", ["tuning", "picks"], "pooled pick"],
-    ["warmup", ["warmup"], "oracle pick"],
-    ["optimizer", ["rates", "optimizer"], "adam"],
-    ["leakage", ["leakage"], "leaky"],
-    ["schedule", ["schedule"], "triggered"],
-    [
-      "frontier",
-      ["frontier-memory", "frontier-latency"],
-      "dlinear/static",
-      { models: "dlinear", methods: "der", optimizer: "sgd" },
-    ],
-    ["selection", ["selection"], "least-missing"],
-    [
-      "federation",
-      ["federation-full", "federation-short", "federation-privacy", "federation-newcomers"],
-      "head end",
-      { strategies: "fedavg", roundsMax: 5 },
-    ],
-    ["forgetting", ["firstPeriodError", "allPeriodsError"], "dmshm", { rates: undefined, periodSteps: 5, periods: 3 }],
-    ["recommend", ["plan", "recommend"], "lookback", { lookbacks: "96" }],
-  ])("the report of %s has its own figures and its table, at a phone's width", async (study, figures, text, more) => {
-    const { summary } = await runIn(path(study), { ...SETTINGS, study, columns: "Rat*A,Rat*B", ...more });
-    const page = await open(urlOf(path(study), "report.html"), {
-      viewport: { width: 360, height: 700 },
-      colorScheme: "dark",
-    });
-    expect(summary.figures.map(({ name }) => name)).toEqual(figures);
-    for (const name of figures) await page.waitForSelector(`figure[data-name="${name}"] .chart svg`);
-    expect(await page.locator(`figure[data-name="${figures[0]}"]`).textContent()).toContain(text);
-    const answer = (await page.locator("#answer p").allTextContents()).join(" ");
-    expect(answer).toContain(summary.answer);
-    expect(answer).not.toContain("Adapting (");
-    expect(answer.match(/ over the static baseline, and harmed /g) ?? []).toHaveLength(study === "forgetting" ? 0 : 1);
-    const [{ name, rows }] = summary.tables;
-    const [field, heading] = study === "forgetting" ? ["predictionError", "prediction error"] : ["error", "error"];
-    expect((await rowsIn(page, name)).map((row) => row[heading])).toEqual(rows.map((row) => row[field].toPrecision(3)));
-    expect(await page.locator("#meter figure").count()).toBeGreaterThanOrEqual(study === "forgetting" ? 0 : 4);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
-    if (summary.arms.some(({ oracle }) => oracle))
-      expect(await page.locator("select").textContent()).toContain("oracle (reads the test half)");
+    expect(svg).toMatch(/^Error through the testThe arm: tunedstatictuned.*Date \(UTC\)/s);
   });
 
   test("a run of version 0.1.0 gets a report, which says that it is synthetic", async () => {

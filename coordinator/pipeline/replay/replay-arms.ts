@@ -1,12 +1,12 @@
 // Replays a fleet under some arms, and gives a row of results for each device and arm.
 import { sum } from "../../../common/statistics.ts";
 import type { DeviceDetail } from "../../../reports/charts/device-detail.ts";
-import { benefitOf, type DeviceResult } from "../../../reports/results.ts";
+import { benefitOf, type DeviceResult, isHarmed } from "../../../reports/results.ts";
 import type { Tally } from "../../../simulator/federation/mailbox.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
-import type { Outcomes } from "../../execution/tasks/task.ts";
+import type { Outcomes, Stream } from "../../execution/tasks/task.ts";
 import { type ArmKey, nameArm, toVaries, type Varies } from "../deploy/arm-name.ts";
-import { type Arm, assignFirmware } from "../deploy/assignments.ts";
+import { type Arm, type Assignment, assignFirmware } from "../deploy/assignments.ts";
 import type { Commissioned } from "../deploy/deploy.ts";
 import { countWindows, type Fleet } from "../fleet/fleet.ts";
 import { buildDeviceDetail } from "../results/device-detail.ts";
@@ -32,7 +32,10 @@ export type Replayed = {
   statics?: Outcomes["stream"][];
   tallies?: Tally[];
   peakBytes?: number;
-  portraits?: DeviceDetail[];
+  /** This gives what the report can show of one device. Only a cell that the report portrays has it. */
+  portray?(device: number): Omit<DeviceDetail, "arm">;
+  /** Every device of such an arm has excerpts of its forecasts. */
+  hasExcerpts?: boolean;
   /** The arm that a study leads with has each device's error under the naive forecast too. */
   naiveErrors?: number[];
 };
@@ -56,7 +59,44 @@ function keepsForTotals(fleet: Fleet): boolean {
   return fleet.scenario.totals === "auto" && meters > 1 && bytes < MOST_BYTES_KEPT_UNASKED;
 }
 
-/** Each arm's benefit is against `baseline`, which has the same devices. The report shows the meters of the `portrayed` arm. */
+const MOST_HARMED_EXCERPTED = 3;
+
+type Played = Pick<Replayed, "results" | "streams" | "tallies"> & {
+  arm: Arm;
+  assignments: Assignment[];
+  tasks: Stream[];
+};
+
+/**
+ * Replays an arm's most harmed devices beside the baseline, and returns its streams with their excerpts. A device that
+ * took part in rounds cannot be replayed alone, so an arm with rounds gets none.
+ */
+async function excerptHarmed(
+  { arm, assignments, tasks, results, streams, tallies }: Played,
+  baselines: Stream[],
+  run: RunTasks,
+): Promise<Outcomes["stream"][]> {
+  const worst = [...results.keys()]
+    .filter((at) => isHarmed(results[at]))
+    .sort((a, b) => results[a].benefit - results[b].benefit)
+    .slice(0, MOST_HARMED_EXCERPTED)
+    .filter((at) => !streams[at].portrait);
+  if (worst.length === 0 || tallies?.length) return streams;
+  const again = await runStreams(
+    worst.map((at) => assignments[at]),
+    worst.map((at) => ({ ...tasks[at], beside: toBeside(baselines[at]) })),
+    arm,
+    run,
+    () => {},
+  );
+  return streams.map((stream, at) => again.streams[worst.indexOf(at)] ?? stream);
+}
+
+function toBeside({ spec, snapshot }: Stream): Stream["beside"] {
+  return { spec, snapshot };
+}
+
+/** Each arm's benefit is against `baseline`, which has the same devices. Every meter of the `portrayed` arm gets excerpts. */
 export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, portrayed = "tuned"): Promise<Replayed[]> {
   const planned = await Promise.all(
     [baseline, ...arms].map(async (arm) => {
@@ -71,7 +111,7 @@ export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, port
   const kept = detailed && keepsForTotals(detailed.arm.fleet) && { keepForecasts: true };
   // Streams that are alike stay so, and are replayed once.
   for (const [at, shown] of detailed?.tasks.map((stream) => JSON.stringify(stream)).entries() ?? []) {
-    const beside = { spec: base.tasks[at].spec, snapshot: base.tasks[at].snapshot };
+    const beside = toBeside(base.tasks[at]);
     for (const { tasks } of planned)
       if (JSON.stringify(tasks[at]) === shown) tasks[at] = { ...tasks[at], beside, ...kept };
   }
@@ -99,22 +139,27 @@ export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, port
     ),
     lead && scoreNaive(lead, run),
   ]);
-  return played.map(({ arm, assignments, streams, tallies }) => ({
-    name: arm.name,
-    varies: arm.varies,
-    results: assignments.map((assignment, index) =>
-      buildDeviceRow(assignment, arm, streams[index], statics[index].mse),
-    ),
-    streams,
-    statics,
-    tallies,
-    naiveErrors: arm === lead ? naiveErrors : undefined,
-    peakBytes: assignments.reduce((most, assignment) => Math.max(most, peakBytesOf(assignment, arm)), 0),
-    portraits:
-      arm === detailed?.arm
-        ? assignments.map((assignment, at) => buildDeviceDetail(assignment, arm, streams[at], statics[at]))
-        : undefined,
-  }));
+  return Promise.all(
+    played.map(async (plan): Promise<Replayed> => {
+      const { arm, assignments, streams, tallies } = plan;
+      const results = assignments.map((assignment, at) =>
+        buildDeviceRow(assignment, arm, streams[at], statics[at].mse),
+      );
+      const shown = arm.fleet.scenario.portrayed && (await excerptHarmed({ ...plan, results }, base.tasks, run));
+      return {
+        name: arm.name,
+        varies: arm.varies,
+        results,
+        streams,
+        statics,
+        tallies,
+        naiveErrors: arm === lead ? naiveErrors : undefined,
+        peakBytes: assignments.reduce((most, assignment) => Math.max(most, peakBytesOf(assignment, arm)), 0),
+        portray: shown ? (at) => buildDeviceDetail(assignments[at], arm, shown[at], statics[at]) : undefined,
+        hasExcerpts: arm === detailed?.arm,
+      };
+    }),
+  );
 }
 
 /** Takes, for each device, whichever of `among` has the lowest `score`. The earliest wins a tie. */
@@ -136,9 +181,8 @@ export function pickEach(
     results: picks.map(({ results }, device) => ({ ...results[device], arm: name, ...marks })),
     streams: picks.map(({ streams }, device) => streams[device]),
     naiveErrors: among[0].naiveErrors,
-    portraits: among.every(({ portraits }) => portraits)
-      ? picks.map(({ portraits }, device) => portraits![device])
-      : undefined,
+    portray: among[0].portray && ((device) => picks[device].portray!(device)),
+    hasExcerpts: among.every(({ hasExcerpts }) => hasExcerpts),
   };
 }
 

@@ -3,10 +3,11 @@
 import { groupBy, mean, sum } from "../../../common/statistics.ts";
 import { timeAt } from "../../../common/time.ts";
 import { learningStride } from "../../../meter-agent/device/windows.ts";
-import { partsOf } from "../../../meter-agent/firmware.ts";
+import { type Firmware, partsOf } from "../../../meter-agent/firmware.ts";
 import type { Setting } from "../../../meter-agent/learners/learner.ts";
 import { isCounted } from "../../../meter-agent/program/budget.ts";
 import type { DeviceDetail, DeviceDetails } from "../../../reports/charts/device-detail.ts";
+import type { DeviceResult } from "../../../reports/results.ts";
 import { designUnder } from "../../../simulator/protocol.ts";
 import type { Outcomes } from "../../execution/tasks/task.ts";
 import { nameSetting } from "../deploy/arm-name.ts";
@@ -14,13 +15,15 @@ import type { Arm, Assignment } from "../deploy/assignments.ts";
 
 export function buildDeviceDetail(
   { device, firmware, protocol, deployed }: Assignment,
-  { fleet }: Arm,
+  { fleet, runs }: Arm,
   stream: Outcomes["stream"],
   baseline: Outcomes["stream"],
-): DeviceDetail {
+): Omit<DeviceDetail, "arm"> {
   const { warmup, tuning, hardware } = device;
-  const needs = deployed ? designUnder(protocol, firmware, device.ref.channels).needs : [];
-  const { adaptive } = partsOf(firmware);
+  // A device on which nothing fits shows what the frozen model would need.
+  const sized: Firmware = deployed || runs === "naive" ? firmware : { learner: "frozen", model: fleet.scenario.model };
+  const { needs } = designUnder(protocol, sized, device.ref.channels);
+  const { model, adaptive } = partsOf(firmware);
   const label = (setting: Setting): number | string => ("rate" in setting ? setting.rate : nameSetting(setting));
   return {
     data: fleet.scenario.data,
@@ -29,17 +32,19 @@ export function buildDeviceDetail(
     start: timeAt(fleet.table.axis, fleet.driftStart),
     interval: protocol.interval,
     horizon: learningStride(protocol),
-    ...stream.portrait!,
+    testSteps: fleet.table.axis.length - fleet.driftStart,
+    ...stream.portrait,
     stretch: stream.timeline.steps,
     errors: { adapted: stream.timeline.errors, baseline: baseline.timeline.errors },
-    warmup: (warmup?.curve ?? []).flatMap(({ steps, error }) =>
+    warmup: ((model && warmup?.curve) || []).flatMap(({ steps, error }) =>
       error === null || steps === 0 ? [] : [[steps, error] as [number, number]],
     ),
     warmupSteps: warmup?.steps ?? null,
-    rehearsal: (tuning?.errors ?? []).flatMap((error, at) =>
+    rehearsal: ((adaptive && tuning?.errors) || []).flatMap((error, at) =>
       error === null ? [] : [[label(tuning!.grid[at]), error] as [number | string, number]],
     ),
     setting: adaptive ? label(adaptive) : null,
+    fits: deployed,
     bytes: Object.fromEntries(
       groupBy(needs.filter(isCounted), ({ kind }) => kind).map((ofKind) => [
         ofKind[0].kind,
@@ -52,16 +57,38 @@ export function buildDeviceDetail(
 
 type Shown = {
   name: string;
-  results: { oracle: boolean }[];
+  results: DeviceResult[];
   streams: Outcomes["stream"][];
-  portraits?: DeviceDetail[];
+  portray?(device: number): Omit<DeviceDetail, "arm">;
+  hasExcerpts?: boolean;
 };
 
-/** Of the last arm that has portraits, oracles aside. The fleet's errors are those of the first cell. */
+/** The arms besides the portrayed one share this many details, which keeps a report's size in bounds. */
+const MOST_OTHER_DETAILS = 3000;
+const FEWEST_FOR_AN_ARM = 3;
+
+/** Gives the details of the `count` devices that gained least. The week that an arm gained most in is not kept. */
+function portrayWorst({ name, results, portray }: Shown, count: number): DeviceDetail[] {
+  return [...results.keys()]
+    .sort((a, b) => results[a].benefit - results[b].benefit)
+    .slice(0, count)
+    .map((at) => ({ ...portray!(at), arm: name, best: undefined }));
+}
+
+/**
+ * The portrayed arm is the last whose devices all have excerpts, oracles aside. The fleet's errors are those of the
+ * first cell.
+ */
 export function collectDeviceDetails(cells: Shown[][]): DeviceDetails {
   const detailed = cells.flatMap(
-    (arms) => arms.findLast(({ portraits, results }) => portraits && !results[0].oracle) ?? [],
+    (arms) => arms.findLast(({ hasExcerpts, results }) => hasExcerpts && !results[0].oracle) ?? [],
   );
+  const others = cells.flat().filter((arm) => arm.portray && !detailed.includes(arm));
+  const count = Math.max(FEWEST_FOR_AN_ARM, Math.floor(MOST_OTHER_DETAILS / others.length));
+  const portraits = [
+    ...detailed.flatMap(({ name, results, portray }) => results.map((_, at) => ({ ...portray!(at), arm: name }))),
+    ...others.flatMap((arm) => portrayWorst(arm, count)),
+  ];
   const timelines = cells[0].map(({ name, streams }) => ({
     arm: name,
     errors: streams[0].timeline.errors.map((_, at) => {
@@ -71,7 +98,8 @@ export function collectDeviceDetails(cells: Shown[][]): DeviceDetails {
   }));
   return {
     portrayed: detailed[0]?.name ?? null,
-    portraits: detailed.flatMap(({ portraits }) => portraits!),
+    // One device's details have much in common, and compress well side by side.
+    portraits: groupBy(portraits, ({ data, device }) => `${data}\n${device}`).flat(),
     timelines,
   };
 }
