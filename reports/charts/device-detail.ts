@@ -177,9 +177,9 @@ function bytesFigure({ bytes: { flash = 0, ...ram }, budget, fits }: DeviceDetai
   return {
     name: "meter-bytes",
     title: fits ? "Where its bytes go" : "What it needs, and what it has",
-    caption: `${fits ? "" : shortfall}${parts.map(([kind, kindBytes]) => `${formatBytes(kindBytes)} of ${kind}, `).join("")}and ${formatBytes(flash)} of flash. State is gradients, optimizer state and any memory.${budget.bytes === null ? " It has no budget." : ""}`,
+    caption: `${fits ? "" : shortfall}${parts.map(([kind, kindBytes]) => `${formatBytes(kindBytes)} of ${kind}, `).join("")}and ${formatBytes(flash)} of flash. State is gradients, optimizer state and any replay buffer.${budget.bytes === null ? " It has no budget." : ""}`,
     kind: "bars",
-    x: { label: "Memory" },
+    x: { label: "Use" },
     y: { label: "Size", unit: "bytes" },
     points: parts.map(([series, y]) => ({ x: "RAM", y, series })),
     rules:
