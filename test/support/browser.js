@@ -9,7 +9,6 @@ const IS_FIREFOX = process.env.METERFLEET_TEST_BROWSER === "firefox";
 export const BROWSER = IS_FIREFOX
   ? (process.env.FIREFOX ?? findProgram("firefox-esr", "firefox"))
   : (process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser"));
-export const CHROMIUM = BROWSER;
 
 function launchChromium() {
   return chromium.launch({ executablePath: BROWSER, args: ["--disable-gpu", "--disable-background-networking"] });
