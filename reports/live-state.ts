@@ -40,6 +40,8 @@ export class LiveState {
   #members: string[] = [];
   /** This has the milliseconds spent in each kind of stage that has ended. */
   readonly #spent = new Map<string, number>();
+  /** This has the devices that an earlier stage replayed. A later one may be of only a few of them. */
+  readonly #replayed = new Set<string>();
   readonly #done = new Set<string>();
   readonly #notices: string[] = [];
   readonly #traffic = { rounds: 0, updates: 0, bytes: 0 };
@@ -59,6 +61,9 @@ export class LiveState {
       for (const name of ["rounds", "updates", "bytes"] as const) this.#traffic[name] += event[name];
     else if (event.type === "scored") this.#scores.push(event);
     else if (event.type === "assigned") {
+      const { tests, tasks, kept } = this.#assigned;
+      for (const device of tests ? [...kept, ...tasks.flatMap(({ devices }) => devices)] : [])
+        this.#replayed.add(device);
       this.#assigned = event;
       this.#done.clear();
     }
@@ -122,7 +127,11 @@ export class LiveState {
       }
     }
     const finished = begun.union(new Set(kept)).difference(unfinished);
-    return (device) => (finished.has(device) ? (tests ? REPLAYED : THROUGH) : begun.has(device) ? AT_WORK : WAITING);
+    return (device) => {
+      if (finished.has(device)) return tests ? REPLAYED : THROUGH;
+      if (unfinished.has(device)) return begun.has(device) ? AT_WORK : WAITING;
+      return this.#replayed.has(device) ? REPLAYED : WAITING;
+    };
   }
 
   /** A round may be over sooner than a page is drawn, so its cohort counts as at work for the whole of it. */

@@ -23,8 +23,8 @@ const FILE = write(
 const PATIENTLY = { timeout: 60_000 };
 
 /**
- * The plug-in's schedule waits at the spike of meter y, and at the far larger one of z, until each is released. With
- * three arms and one worker, the first two meters are jobs of their own, and so are reported before any wait.
+ * The plug-in's schedule waits at the spike of meter y, and at the far larger one of z, until each is released. Only
+ * the arm `shared` uses it.
  */
 function prepareHold(name) {
   const plugin = write(
@@ -41,8 +41,9 @@ function prepareHold(name) {
   return { plugin, release, out: path(name), words: ["run", FILE, "--out", path(name), "--no-cache", ...words] };
 }
 
+/** With this many workers each task is a job of its own, so one that waits holds no other's report back. */
 async function startLive(...words) {
-  const run = await startUntil(process.execPath, [COMMAND, ...words, "--live", "--workers", "1"], "Watch at");
+  const run = await startUntil(process.execPath, [COMMAND, ...words, "--live", "--workers", "5"], "Watch at");
   onTestFinished(() => run.stop());
   return { ...run, url: /Watch at (\S+)/.exec(run.said())[1] };
 }
@@ -76,9 +77,9 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     const listRows = async () => (await rowsIn(page, "so-far")).map(({ arm, scored }) => `${arm} ${scored}`);
     const heading = page.getByRole("button", { name: /^arm/ });
     for (const _ of ["ascending", "descending"]) await heading.press("Enter");
-    expect(await listRows()).toEqual(["weekly 2", "shared 2"]);
+    await expect.poll(listRows, PATIENTLY).toEqual(["weekly 4", "shared 2"]);
     release("y");
-    await expect.poll(listRows, PATIENTLY).toEqual(["weekly 3", "shared 3"]);
+    await expect.poll(listRows, PATIENTLY).toEqual(["weekly 4", "shared 3"]);
     expect(await textOf(page, ":focus")).toMatch(/^arm/);
 
     release("z");

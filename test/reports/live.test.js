@@ -55,6 +55,9 @@ test("the live state follows each meter through a stage, and keeps results and t
     traffic: { rounds: 2, updates: 3, bytes: 20 },
     results: { tables: [{ rows: [{ arm: "tuned", scored: 3, benefit: 2, harmed: 1 }] }] },
   });
+  liveState.take({ type: "stage", name: "Replaying", tasks: 1 }, 5000);
+  liveState.take({ type: "assigned", tests: true, tasks: [{ key: "6", devices: ["b"] }], kept: [] }, 5000);
+  expect(liveState.view(5000).states).toBe("30333");
 });
 
 test("rounds are timed from the first that was seen, and only their members take part", () => {
