@@ -55,7 +55,7 @@ npm start -- study NAME [FILE…] [OPTIONS]
 \`\`\`
 
 \`npm start\` alone is \`run\` with no file. Use \`npm start -s\` to keep npm's banner off standard output; progress goes to standard error. Other pages describe
-[\`forecast\`](forecast.md), [\`data\`](data.md), [\`resume\` and \`runs\`](runs.md), [\`report\`](report.md), [\`export\`](export.md), [\`measure\`](chips.md) and [\`worker\`](machines.md).
+[\`forecast\`](forecast.md), [\`data\`](data.md), [\`resume\` and \`runs\`](runs.md), [\`report\`](report.md), [\`export\`](export.md), [\`measure\`](export.md#on-a-chip) and [\`worker\`](runs.md#many-machines).
 
 \`--scenario FILE\` reads any of these from a [file](scenarios.md), and \`--plugin FILE\`, which may be repeated, adds your [own](plugins.md) parts.
 A share is from 0 to 1, or in percent. A duration is a number with \`s\`, \`min\`, \`h\`, \`d\` or \`w\`; there are no months. Bytes take \`B\`, \`kB\` (1,000), \`KiB\` (1,024), \`MB\`, \`MiB\`, \`GB\`
