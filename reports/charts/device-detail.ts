@@ -172,7 +172,9 @@ function commissioningFigures({ warmup, warmupSteps, rehearsal, setting }: Devic
 function bytesFigure({ bytes: { flash = 0, ...ram }, budget, fits }: DeviceDetail): Figure {
   const counted = budget.counts === "ram" ? "RAM" : "state";
   // What the budget counts comes first, so that its line can be read against the bar.
-  const parts = Object.entries(ram).sort(([a], [b]) => Number(b === "state") - Number(a === "state"));
+  const parts = Object.entries(ram)
+    .filter(([, size]) => size > 0)
+    .sort(([a], [b]) => Number(b === "state") - Number(a === "state"));
   const shortfall = `Nothing fits, so it repeats the last day. It would need ${formatBytes(sum(Object.values(ram)))} of RAM: `;
   return {
     name: "meter-bytes",

@@ -43,14 +43,15 @@ export function armSpread(benefits: [arm: string, values: number[]][]): Figure {
 
 const benefitsOf = (rows: MeterRow[]): number[] => rows.map(({ benefit }) => benefit as number);
 
-/** The rows are of one arm. */
+/** The rows are of one arm. One site, or an arm that changes nothing, has no spread to show. */
 export function siteSpread(rows: MeterRow[], title: string): Figure {
   const sites = groupBy(
     rows.filter(({ site }) => site !== null),
     ({ site }) => site,
   );
   const points = sites.map((atSite) => summarizeSpread(`${atSite[0].site} (${atSite.length})`, benefitsOf(atSite)));
-  const ranked = sites.length > 1 ? points.sort((a, b) => b.y! - a.y!) : [];
+  const ranked =
+    sites.length > 1 && rows.some(({ benefit }) => benefit !== 0) ? points.sort((a, b) => b.y! - a.y!) : [];
   return { ...spreadFigure("sites", title, "Site", ranked), subject: { arm: rows[0]?.arm } };
 }
 

@@ -98,7 +98,12 @@ function figureView(figure: Figure, synthetic: boolean): HTMLElement {
   );
 }
 
+/** A stored summary may have a figure with nothing that its axis can place. */
+function hasPoints({ x, points }: Figure): boolean {
+  return points.some((point) => !x.log || (point.x as number) > 0);
+}
+
 export function figuresView(figures: Figure[], synthetic: boolean): HTMLElement {
-  const views = figures.filter(({ points }) => points.length > 0).map((figure) => figureView(figure, synthetic));
+  const views = figures.filter(hasPoints).map((figure) => figureView(figure, synthetic));
   return element("div", { class: "figures" }, views);
 }

@@ -13,7 +13,7 @@ import { armOf, runIn } from "../../support/runs.js";
 
 const { path, write } = scratch();
 const open = browser();
-const READINGS = Object.fromEntries(["Rat_office_A", "Rat_office_B"].map((name) => [name, meter(name, 4032)]));
+const READINGS = Object.fromEntries(["Fox_office_A", "Rat_office_B"].map((name) => [name, meter(name, 4032)]));
 const SETTINGS = { files: [write(csvOf(READINGS))], warmupMax: 100, rates: "1e-4,1e-3" };
 const FRONTIER = { study: "frontier", models: "dlinear", methods: "der", optimizer: "sgd" };
 const RUNS = {
@@ -207,6 +207,7 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     async (name) => {
       const { summary, page } = await openReport(name);
       const frozenBytes = armOf(await runOnce("untuned"), "static").ramBytes;
+      expect(await figureIn(page, "sites").count()).toBe(0);
       const needs = await figureIn(page, "needs").textContent();
       expect(needs).toContain(
         `dlinear, frozen: ${Math.ceil(frozenBytes / 100) / 10} kB${name === "frontier-frozen" ? "dlinear" : ", does not fit"}`,
@@ -254,6 +255,19 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     expect(notes).toEqual(
       expect.arrayContaining([`the answer: ${/[\d.]+ kB/.exec(summary.answer)[0]}`, "90% of that"]),
     );
+  });
+
+  test("a stored figure whose axis can place none of its points is left out", async () => {
+    const free = {
+      name: "free",
+      title: "",
+      kind: "dots",
+      x: { label: "", log: true },
+      y: { label: "" },
+      points: [{ x: 0, y: 1 }],
+    };
+    const page = await openChanged("untuned", { figures: [free] });
+    expect(await figureIn(page, "free").count()).toBe(0);
   });
 
   test("twenty lines have twenty looks", async () => {
