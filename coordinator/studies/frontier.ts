@@ -115,7 +115,7 @@ export const frontierStudy: Study = {
       const front = [...undominated(costly, (arm) => [arm.mse, costOf(arm)])].reverse();
       const figure: Figure = {
         name: `frontier-${name}`,
-        title: `Error against ${name}`,
+        title: `Error against ${name === "memory" ? "size" : name}`,
         caption: `Nothing here is lower in both than ${front.map((arm, at) => `${arm.name}\u00a0(${at + 1})`).join(", ")}.${costly.length < points.length ? " A choice that costs nothing is only in the table." : ""} Point at any choice, or tap it, for its name.`,
         kind: "dots",
         x,

@@ -34,7 +34,7 @@ export function findLimits({ kind, y, points }: Figure): [number, number] {
   const values = points.flatMap((point) => point.y ?? []);
   const [middle, none] = [median(values), Number.POSITIVE_INFINITY];
   if (y.unit === "error" && !y.log)
-    return [-none, Number((middle * (kind === "dots" ? 1.5 : 20)).toPrecision(2)) || none];
+    return [-none, Number((middle * (kind === "dots" ? 4 : 20)).toPrecision(2)) || none];
   if (y.unit !== "percent") return [-none, none];
   const best = points.reduce((most, point) => Math.max(most, point.high ?? point.y ?? 0), 0);
   const reach = kind === "ranges" && !points[0]?.inner ? 500 : Math.max(15, 1.5 * best, -2 * middle);
