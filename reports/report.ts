@@ -18,6 +18,7 @@ export type Section = {
   text?: string[];
   figures?: Figure[];
   tables?: Table[];
+  rowsAtFirst?: number;
   code?: { about: string; text: string }[];
 };
 
@@ -86,6 +87,8 @@ function describeBaselines(baselines: Map<string, string>): string {
     : `Every benefit is against the arm ${names[0]}.`;
 }
 
+const ARMS_AT_FIRST = 8;
+
 /** These tables have a section of their own. */
 const PLACED = { totals: ["totals"], ranges: ["ranges"], late: ["late", "ages"], cost: ["memory", "energy", "radio"] };
 
@@ -118,6 +121,7 @@ export function buildReport(summary: Summary, details: Details, recipe: Recipe):
         title: "The arms",
         about: `An arm is one way to run the meters. ${baseline}`,
         tables: [overview],
+        rowsAtFirst: ARMS_AT_FIRST,
       },
       { title: "The study", figures, tables: summary.tables.filter(isUnplaced) },
       { title: "The fleet", about: baseline, figures: ofFleet },

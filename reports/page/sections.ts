@@ -27,13 +27,13 @@ export function headerView(
 
 /** A section with nothing in it has no view. */
 export function sectionView(
-  { title, about, text = [], figures = [], tables = [], code = [] }: Section,
+  { title, about, text = [], figures = [], tables = [], rowsAtFirst, code = [] }: Section,
   synthetic: boolean,
 ): HTMLElement[] {
   const parts = [
     ...paragraphs(text),
     ...(figures.length > 0 ? [figuresView(figures, synthetic)] : []),
-    ...tables.filter(({ rows }) => rows.length > 0).map((table) => tableView(table, synthetic)),
+    ...tables.filter(({ rows }) => rows.length > 0).map((table) => tableView(table, synthetic, { rowsAtFirst })),
     ...code.map(({ about, text: source }, at) =>
       element("details", at === 0 ? { open: "" } : {}, element("summary", {}, about), element("pre", {}, source)),
     ),
