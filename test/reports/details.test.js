@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { collectDeviceDetails } from "../../coordinator/pipeline/results/device-detail.ts";
+
+test("in a large study the main arm keeps every meter, and the others share 3,000 places among their worst", () => {
+  const arms = Array.from({ length: 31 }, (_, arm) => ({
+    name: `arm ${arm}`,
+    hasExcerpts: arm === 0,
+    results: Array.from({ length: 500 }, (_, device) => ({ benefit: -device })),
+    streams: [{ timeline: { errors: [] } }],
+    portray: (device) => ({ data: "fleet", device }),
+  }));
+  const { portrayed, portraits } = collectDeviceDetails([arms]);
+  const listKept = (name) => portraits.flatMap(({ arm, device }) => (arm === name ? device : [])).sort((a, b) => a - b);
+  expect(listKept(portrayed)).toHaveLength(500);
+  expect(listKept("arm 30")).toEqual(Array.from({ length: 100 }, (_, at) => 400 + at));
+});
