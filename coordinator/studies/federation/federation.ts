@@ -122,14 +122,15 @@ function findBest({ history, links }: Varies, studyResults: StudyResults, cuts: 
 }
 
 function writeVerdict({ history, links }: Varies, studyResults: StudyResults, cuts: Map<ArmSummary, Estimate>): string {
-  const describe = (arm: ArmSummary): string => {
+  const describe = (arm: ArmSummary, what = "it"): string => {
     const { median, low, high } = cuts.get(arm)!;
     const change = median >= 0 ? { median, low, high } : { median: -median, low: high && -high, high: low && -low };
-    return `${median >= 0 ? "cut" : "raised"} it by ${tenths(change.median)}% (${certainty(change)}) for ${formatBytes(Math.round(arm.bytesUp + arm.bytesDown))}`;
+    return `${median >= 0 ? "cut" : "raised"} ${what} by ${tenths(change.median)}% (${certainty(change)}) for ${formatBytes(Math.round(arm.bytesUp + arm.bytesDown))}`;
   };
+  const isFirst = history === HISTORIES[0] && links === LINKS[0];
   const best = findBest({ history, links }, studyResults, cuts);
   const { strategy, rounds } = studyResults.varies(best);
-  return `${nameArm({ strategy, rounds })} ${describe(best)}, and a head end ${describe(studyResults.arm({ history, links, kind: "head-end" }))}`;
+  return `${nameArm({ strategy, rounds })} ${describe(best, isFirst ? "the error of learning alone" : "it")}, and a head end ${describe(studyResults.arm({ history, links, kind: "head-end" }))}`;
 }
 
 function buildFigure(history: string, studyResults: StudyResults, cuts: Map<ArmSummary, Estimate>): Figure {
@@ -198,13 +199,13 @@ export const federationStudy: Study = {
     const short = `${fleets[0].scenario.written.history} of`;
     const newcomers = concludeOnNewcomers(studyResults, fleets[0]);
     const answer = [
-      "Against learning alone, what talking did to a device's error, as a median over devices, and for how many radio bytes. The strategy named is the one that did best in this test.",
       ...HISTORIES.flatMap((history) =>
         LINKS.map(
           (links) =>
             `With ${history === "full" ? "full" : short} history on ${links} links, ${writeVerdict({ history, links }, studyResults, cuts)}.`,
         ),
       ),
+      "Each change is a median over devices, against learning alone, and each size is a device's radio traffic. The strategy named is the one that did best in this test.",
       ...newcomers.sentences,
     ].join(" ");
     const rows = studyResults.arms.map((arm) => ({
