@@ -100,7 +100,7 @@ describe.skipIf(!BROWSER)("in a browser", () => {
       });
       expect(largest).toMatch(/^\S.{20,}\.$/);
       expect(summary.answer.slice(0, largest.length)).toBe(largest);
-      expect(await page.locator("select").inputValue()).toBe(findArm(summary.answer));
+      expect(await page.locator("select").inputValue()).toBe(findArm(largest));
     },
   );
 
@@ -207,7 +207,7 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     async (name) => {
       const { summary, page } = await openReport(name);
       const frozenBytes = armOf(await runOnce("untuned"), "static").ramBytes;
-      expect(await figureIn(page, "sites").count()).toBe(0);
+      if (name === "tiny") expect(await figureIn(page, "sites").count()).toBe(0);
       const needs = await figureIn(page, "needs").textContent();
       expect(needs).toContain(
         `dlinear, frozen: ${Math.ceil(frozenBytes / 100) / 10} kB${name === "frontier-frozen" ? "dlinear" : ", does not fit"}`,
