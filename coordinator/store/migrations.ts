@@ -44,9 +44,11 @@ export function migrateHeadline({ arms: listed, study, answer, setup }: Summary,
   const arms = listed.map((arm) => ("benefit" in arm ? migrateArm(arm, setup) : arm));
   const name = [portrayed, "recommended", "tuned"].find((wanted) => arms.some((arm) => arm.name === wanted));
   const { arm, sentence } = buildHeadline(arms, name, study === "run");
-  // Sizes were rounded otherwise then, so the answer's own words are kept where it has them.
+  // Gains were worded and sizes rounded otherwise then, so the answer's own words are kept where it has them.
   const [wanted, stored] = [sentence, answer].map((text) => text.split(/(?<=\.) /));
-  const at = stored.indexOf(wanted[0]);
+  const at = sentence
+    ? stored.findIndex((text) => [`Adapting (${arm}) `, `The ${arm} arm `].some((start) => text.startsWith(start)))
+    : -1;
   return { arm, sentence: at < 0 ? sentence : stored.slice(at, at + wanted.length).join(" ") };
 }
 
