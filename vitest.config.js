@@ -1,6 +1,16 @@
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
+
+/** These files are short and take long. Vitest would start them last, and then wait for them with cores idle. */
+const SLOW = /\/(tfjs-\w+|installed|kills|measure|firmware|sanitizer|native|lock)\.test\.js$/;
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).toSorted((a, b) => SLOW.test(b.moduleId) - SLOW.test(a.moduleId));
+  }
+}
 
 const everything = { name: "all", include: ["test/**/*.test.js"] };
 const inFirefox = {
@@ -20,6 +30,7 @@ export default defineConfig({
     env: { METERFLEET_KERNEL_CACHE: fileURLToPath(new URL("node_modules/.cache/kernels", import.meta.url)) },
     // Many tests wait for a lock or for another process, so one more worker keeps the cores busy.
     maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: SlowFirst },
     testTimeout: 600_000,
     hookTimeout: 600_000,
   },
