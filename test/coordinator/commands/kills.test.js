@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { randomStream } from "../../../common/random.ts";
 import { launcher, ROOT } from "../../support/command.js";
 import { csvOf, meter, scratch } from "../../support/meters.js";
@@ -37,44 +37,52 @@ async function live(words, cue, delay) {
 
 const WORKING = /Reading\n(.* is locked.*\n)?(?!.* is locked)./;
 
-test.each([
-  [20, "alone", ["--warmup-max", "2000"]],
-  [
-    20,
-    "federated",
-    "--commission fleet --rounds-max 20 --strategy fedbuff --round-every 7d --late-messages 0.3 --offline 0.1".split(
-      " ",
-    ),
-  ],
-  [
-    4,
-    "private, with a late meter",
-    [LATE, ..."--commission fleet --privacy 8 --cohort 2 --radio lorawan --deadline 7h --arms shared".split(" ")],
-  ],
-])(
-  "%i kills at random moments, each followed by resume, end in the digest of an unbroken run: %s",
-  async (wanted, name, words) => {
-    const run = (out) => ["run", FILE, ...words, "--no-cache", "--out", out];
-    const { milliseconds } = await live(run(path(name)), WORKING);
-    const unbroken = readRun(path(name));
-    const random = randomStream(1, name, "kills");
-    let [kills, resumed] = [0, 0];
-    while (kills < wanted) {
-      const out = path();
-      for (let killed = true; killed; kills += Number(killed)) {
-        const delay = kills < wanted ? 0.8 * milliseconds * random() : undefined;
-        // A kill can come after the folder is made and before it holds a run, and then the run is started again.
-        ({ killed } = await live(existsSync(join(out, "run.json")) ? ["resume", out] : run(out), WORKING, delay));
-        // This spares the wait for a killed run's lock to go stale, which lock.test.js sits through.
-        if (existsSync(join(out, "lock"))) utimesSync(join(out, "lock"), 0, 0);
-      }
-      const { summary, outcomes } = readRun(out);
-      expect(summary.digest).toBe(unbroken.summary.digest);
-      // No stored task was done twice.
-      expect(outcomes.map(({ key }) => key).sort()).toEqual(unbroken.outcomes.map(({ key }) => key).sort());
-      resumed += summary.timing.resumedTasks;
+/** Kills and resumes runs `wanted` times, and returns how many stored tasks the resumed runs took up. */
+async function expectSameEnd(name, words, wanted) {
+  const run = (out) => ["run", FILE, ...words, "--no-cache", "--out", out];
+  const first = path();
+  const { milliseconds } = await live(run(first), WORKING);
+  const unbroken = readRun(first);
+  const random = randomStream(1, name, `${wanted} kills`);
+  let [kills, resumed] = [0, 0];
+  while (kills < wanted) {
+    const out = path();
+    for (let killed = true; killed; kills += Number(killed)) {
+      const delay = kills < wanted ? 0.8 * milliseconds * random() : undefined;
+      // A kill can come after the folder is made and before it holds a run, and then the run is started again.
+      ({ killed } = await live(existsSync(join(out, "run.json")) ? ["resume", out] : run(out), WORKING, delay));
+      // This spares the wait for a killed run's lock to go stale, which lock.test.js sits through.
+      if (existsSync(join(out, "lock"))) utimesSync(join(out, "lock"), 0, 0);
     }
-    // Rounds store no outcomes, so a few kills may all come before the first.
-    if (wanted === 20) expect(resumed).toBeGreaterThan(0);
-  },
-);
+    const { summary, outcomes } = readRun(out);
+    expect(summary.digest).toBe(unbroken.summary.digest);
+    // No stored task was done twice.
+    expect(outcomes.map(({ key }) => key).sort()).toEqual(unbroken.outcomes.map(({ key }) => key).sort());
+    resumed += summary.timing.resumedTasks;
+  }
+  return resumed;
+}
+
+describe("kills at random moments, each followed by resume, end in the digest of an unbroken run", () => {
+  describe.each([
+    ["alone", "--warmup-max 2000"],
+    [
+      "federated",
+      "--commission fleet --rounds-max 20 --strategy fedbuff --round-every 7d --late-messages 0.3 --offline 0.1",
+    ],
+  ])("%s", (name, options) => {
+    const kill = (wanted) => expectSameEnd(name, options.split(" "), wanted);
+
+    // Rounds store no outcomes, so a few kills may all come before the first, and then there are more.
+    test("4 kills", async () => expect((await kill(4)) || (await kill(20))).toBeGreaterThan(0));
+
+    test.skipIf(!process.env.CI)("20 kills, which only CI waits for", async () =>
+      expect(await kill(20)).toBeGreaterThan(0),
+    );
+  });
+
+  test("private, with a late meter: 4 kills", async () => {
+    const options = "--commission fleet --privacy 8 --cohort 2 --radio lorawan --deadline 7h --arms shared";
+    await expectSameEnd("private, with a late meter", [LATE, ...options.split(" ")], 4);
+  });
+});
