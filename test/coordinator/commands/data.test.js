@@ -12,7 +12,7 @@ import { readRun } from "../../support/runs.js";
 const { folder, path, write } = scratch();
 const { env, start } = launcher(folder);
 const json = (...words) => JSON.parse(start(...words, "--json").stdout);
-const BRIEF = ["--warmup-max", "10", "--arms", "static"];
+const BRIEF = ["--warmup-max", "10", "--arms", "static", "--workers", "1"];
 
 test("inspect counts a meter's gaps, stuck runs and spikes within its span, and gives a run's own reasons", () => {
   const a = meter("a")

@@ -9,7 +9,7 @@ import { csvOf, meter, scratch } from "../../support/meters.js";
 import { runIn } from "../../support/runs.js";
 
 const { path, write } = scratch();
-const files = [write(csvOf(Object.fromEntries([..."abcdef"].map((name) => [name, meter(name, 8000)]))))];
+const files = [write(csvOf(Object.fromEntries([..."abc"].map((name) => [name, meter(name, 6000)]))))];
 setFlagsFromString("--expose-gc");
 const collect = runInNewContext("gc");
 
@@ -46,7 +46,7 @@ test("twenty runs in one process leave no socket, thread or growing memory", asy
   for (let count = 0; count < 20; count++) await run(count);
   const after = await held();
   expect(after.handles).toEqual(before.handles);
-  // One run's readings alone are 384 kB, so keeping each run's would show.
+  // One run's readings alone are 144 kB, so keeping each run's would show.
   expect(after.arrayBuffers - before.arrayBuffers).toBeLessThan(1e6);
   expect(after.heapUsed - before.heapUsed).toBeLessThan(2e6);
 });

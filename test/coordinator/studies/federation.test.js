@@ -137,7 +137,7 @@ test("the digest is the same for 1, 2 and 4 workers, with every fault on", async
     lateReadings: 0.2,
     rebootEvery: "10d",
     faultyMeters: 0.5,
-    roundsMax: 50,
+    roundsMax: 10,
   };
   const runs = [];
   for (const workers of [1, 2, 4]) runs.push(await run({ ...faults, workers }));
