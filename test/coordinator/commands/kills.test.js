@@ -2,8 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { randomStream } from "../../../common/random.ts";
+import { chooseKernels } from "../../../coordinator/execution/native/choose-kernels.ts";
 import { launcher, ROOT } from "../../support/command.js";
 import { csvOf, meter, scratch } from "../../support/meters.js";
 import { readRun } from "../../support/runs.js";
@@ -12,6 +13,9 @@ const { folder, path, write } = scratch();
 const { env } = launcher(folder);
 const FILE = write(csvOf(Object.fromEntries([..."abcd"].map((name) => [name, meter(name)]))));
 const LATE = write(csvOf({ late: meter("late").fill(Number.NaN, 0, 2000) }));
+
+// A build of the kernels would lengthen the unbroken run, and then most kills would come after a run's end.
+beforeAll(() => chooseKernels("auto", () => {}).then(() => {}));
 
 /**
  * The command is killed `delay` ms after it first says `cue`. The result says whether it was, and how long it lived
