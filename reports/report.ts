@@ -72,11 +72,12 @@ export function splitAnswer(answer: string): string[] {
   return [first, rest.join(" ")].filter(Boolean);
 }
 
-/** An arm's baseline is the first arm whose errors are those that its benefit is against. A run need not report it. */
+/** An arm's baseline is the first static arm whose errors are those that its benefit is against. A run need not report it. */
 function findBaselines(meters: MeterRow[]): Map<string, string> {
   const arms = [...Map.groupBy(meters, ({ arm }) => arm)];
   const list = (rows: MeterRow[], field: string): string => rows.map((row) => row[field]).join();
-  const byErrors = new Map(arms.toReversed().map(([name, rows]) => [list(rows, "error"), name]));
+  const statics = arms.filter(([name]) => name.includes("static"));
+  const byErrors = new Map(statics.toReversed().map(([name, rows]) => [list(rows, "error"), name]));
   return new Map(arms.map(([name, rows]) => [name, byErrors.get(list(rows, "staticError")) ?? "static"]));
 }
 

@@ -225,6 +225,11 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     },
   );
 
+  test("the baseline is static, even where nothing fits and every arm repeats the last day", async () => {
+    const { page } = await openReport("tiny");
+    expect(await page.locator("#the-arms").textContent()).toContain("against the arm static.");
+  });
+
   test("on a phone, each label of the schedule chart has a line to its own point, and covers no point", async () => {
     const { page } = await openReport("schedule", PHONE);
     const [labels, dots] = [
