@@ -27,6 +27,11 @@ const PHRASES = new Map([
   ["alone", "learns with no help from the fleet"],
   ["head-end", "sends its readings, and is sent a model"],
   ["short", "has a short history"],
+  ["fedavg", "starts from the fleet's averaged model"],
+  ["fedadam", "starts from the fleet's model, averaged by Adam"],
+  ["trimmed", "starts from the fleet's model, averaged without outliers"],
+  ["fedbuff", "starts from the fleet's model, averaged with late updates too"],
+  ["private", "starts from the fleet's model, under differential privacy"],
   ["good", "has perfect links"],
   ["poor", "has poor links"],
   [YOURS, "the forecasts that you gave"],
@@ -44,7 +49,7 @@ function describePart(part: string): string {
   return `${PHRASES.get(word) ?? scheduled.get(schedule) ?? word}${point ? ` (${point})` : ""}${rounds ? ", with rounds during the test" : ""}`;
 }
 
-/** A part that names a model, an optimizer or a strategy stands for itself. */
+/** A part that names a model, a subset or an optimizer stands for itself. */
 export function describeArm(name: string): string {
   return name.split("/").map(describePart).join("; ");
 }

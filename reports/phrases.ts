@@ -52,10 +52,7 @@ export function buildHeadline(arms: Findings["arms"], name?: string | null, adap
   return { arm: arm.name, sentence: "benefit" in arm && arm.updates > 0 ? describeGain(arm, { adapting }) : "" };
 }
 
-/** An end of an interval that is nearer to zero than this is printed as 0.0. */
-const LEAST_SHOWN = 0.05;
-
-/** Writes "did better than shared (2.8 points; …)". Only an interval that visibly leaves out zero makes a lead. */
+/** Writes "did better than shared (2.8 points; …)". Only an interval that leaves out zero makes a lead. */
 export function versus({ against, difference, differing, whereDifferent }: Comparison, other = against): string {
   if (!whereDifferent) return `gives the same results as ${other}`;
   const { median, low, high } = whereDifferent;
@@ -63,8 +60,8 @@ export function versus({ against, difference, differing, whereDifferent }: Compa
   const where = everywhere ? "" : ` on the ${countOf(Math.ceil(differing), "device")} where they differ`;
   const by = `(${median > 0 ? "+" : ""}${tenths(median)} points${where}; ${certainty(whereDifferent)})`;
   if (low === null || high === null) return `differs from ${other} ${by}`;
-  if (low >= LEAST_SHOWN) return `did better than ${other} ${by}`;
-  if (high <= -LEAST_SHOWN) return `did worse than ${other} ${by}`;
+  if (low > 0) return `did better than ${other} ${by}`;
+  if (high < 0) return `did worse than ${other} ${by}`;
   return `was not clearly better or worse than ${other} ${by}`;
 }
 

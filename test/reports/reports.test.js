@@ -110,7 +110,7 @@ describe("an arm", () => {
 
 test.each([
   [{ median: 2, low: 1, high: 3 }, "did better than b (+2.0 points; 95% interval 1.0 to 3.0)"],
-  [{ median: 2, low: 0.04, high: 3 }, "was not clearly better or worse than b"],
+  [{ median: 2, low: 0.04, high: 3 }, "did better than b (+2.0 points; 95% interval 0.04 to 3.0)"],
   [{ median: -2, low: -4, high: -1 }, "did worse than b (-2.0 points; 95% interval -4.0 to -1.0)"],
   [{ median: 2, low: -1, high: 3 }, "was not clearly better or worse than b"],
   [{ median: 2, low: null, high: null }, "differs from b (+2.0 points; too few devices"],
@@ -177,7 +177,10 @@ test("a mean count of harmed devices is given as a share", () => {
 });
 
 test.each([
-  ["short/poor/fedavg+rounds", "has a short history; has poor links; fedavg, with rounds during the test"],
+  [
+    "short/poor/fedavg+rounds",
+    "has a short history; has poor links; starts from the fleet's averaged model, with rounds during the test",
+  ],
   ["shared@0.001", "updates at the rate 0.001"],
   ["every:4", "updates once in 4 windows"],
   ["constructor", "constructor"],
