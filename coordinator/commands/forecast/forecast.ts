@@ -12,22 +12,20 @@ import { startPool } from "../../execution/executors/thread-pool.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
 import { decodeReadings, encodeReadings } from "../../execution/tasks/readings.ts";
 import { type Blobs, type Stream, sha256, type TaskOf } from "../../execution/tasks/task.ts";
-import { commission } from "../../pipeline/commission/commission.ts";
-import { type Assignment, assignFirmware } from "../../pipeline/deploy/assignments.ts";
-import { refuseMisfits } from "../../pipeline/deploy/deploy.ts";
+import type { Assignment } from "../../pipeline/deploy/assignments.ts";
 import type { Device } from "../../pipeline/fleet/devices.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
 import { armMaker } from "../../pipeline/replay/replay-arms.ts";
 import { buildStream, fitAssignments } from "../../pipeline/replay/streams.ts";
 import { parseWithinChips } from "../../scenario/chip-limits.ts";
 import { loadGivenPlugins } from "../../scenario/plugins.ts";
+import { takesInterval } from "../../scenario/resolve-protocol.ts";
 import { parseScenario, type Written } from "../../scenario/scenario.ts";
-import { STUDIES } from "../../studies/catalogue.ts";
-import { planFleet, recommendStudy } from "../../studies/recommend/recommend.ts";
 import { type PreparedRun, prepareRun } from "../prepare-run.ts";
 import type { CallContext } from "../run-and-resume.ts";
 import { withTemporaryRun } from "../temporary-run.ts";
 import { admitForForecast, countSilentSteps, findTimezone, formatStep, STOPPED } from "./admission.ts";
+import { startChoosing } from "./choosing.ts";
 import { followPlan, openPlan } from "./from-run.ts";
 import { FORECAST, listUnused } from "./listing.ts";
 import { admitNewcomers, assignNewcomers } from "./newcomers.ts";
@@ -44,14 +42,6 @@ async function startDevices(assignments: Assignment[], fleet: Fleet, run: RunTas
   );
   const arm = armMaker(fleet, [])("tuned", fitted);
   return fitted.map((assignment) => ({ device: assignment.device, stream: buildStream(assignment, arm) }));
-}
-
-/** With `--model` a fleet is commissioned as `run` tunes it, and else as `recommend` plans it. */
-async function commissionFleet(fleet: Fleet, isTold: boolean, run: RunTasks): Promise<Started[]> {
-  const assignments = isTold
-    ? assignFirmware(armMaker(fleet, await commission(fleet, run))("tuned", "tuned"))
-    : await planFleet(fleet, run);
-  return startDevices(assignments, fleet, run);
 }
 
 /** A forecast is the replay of one window whose readings have not come, so it is the simulator's agent that makes it. */
@@ -131,24 +121,24 @@ export async function forecastFleet(
   const plan = fromRun === undefined ? undefined : await openPlan(fromRun, arm, used);
   const written: Written = plan?.written ?? used;
   const plugins = await loadGivenPlugins(written);
-  const isTold = "model" in written;
+  const choosing = startChoosing(written);
   const scenario = plan
     ? parseScenario(written, FORECAST.fallbacks)
-    : parseWithinChips(written, {
-        ...(!isTold && { ...STUDIES.recommend.fallbacks, ...recommendStudy.fallbacks!(written) }),
-        ...FORECAST.fallbacks,
-      });
+    : parseWithinChips(written, { ...choosing.fallbacks, ...FORECAST.fallbacks });
   const admission = admitForForecast(plan && Date.parse(plan.summary.setup.test.from));
-  const study = { ...(plan ? { check() {} } : isTold ? { check: refuseMisfits } : recommendStudy), admission };
+  const study = { check: plan ? () => {} : choosing.check, admission };
   const pool = scenario.queue ? undefined : startPool({ plugins }, scenario.workers);
   try {
     const asked = { name: "forecast", listing: FORECAST, study, scenario, plugins, held, pool };
     const ready = await prepareRun(asked, watching);
     const [fleet] = ready.scope.fleets;
     // The prior's sums are one more thing that devices send.
-    const sendsSums = used.commission !== "local" && scenario.privacy === undefined;
+    const sendsSums =
+      used.commission !== "local" && scenario.privacy === undefined && takesInterval("seasonal", fleet.protocol);
     return await withTemporaryRun(ready, watching, async (run, blobs) => {
-      const started = await (plan ? followPlan(plan, fleet, run) : commissionFleet(fleet, isTold, run));
+      const started = plan
+        ? await followPlan(plan, fleet, run)
+        : await startDevices(await choosing.assign(fleet, run), fleet, run);
       const served = new Set(started.flatMap(({ device }) => device.meters));
       const wider = sendsSums && hasUnserved(fleet, served) ? admitNewcomers(fleet) : undefined;
       const newcomers = wider ? await startDevices(await assignNewcomers(wider, served, run), wider, run) : [];

@@ -7,7 +7,7 @@ const OF_A_TEST = ["Field", "driftStart", "seeds", "splits", "preset", "filled",
 
 export const FORECAST = {
   fallbacks: { coverage: "80%" },
-  ignores: ["Replay buffer", ...OF_ROUNDS_IN_A_TEST, ...OF_A_TEST, "totals", "saveAs", "out"],
+  ignores: ["Replay buffer", ...OF_ROUNDS_IN_A_TEST, ...OF_A_TEST, "joinAfter", "energy", "totals", "saveAs", "out"],
 } satisfies Partial<StudyListing>;
 
 export function listUnused(): string[] {

@@ -99,11 +99,14 @@ describe.each([
   });
 });
 
-test("with no model named, it chooses as recommend does at a drift start where the readings end", async () => {
-  const search = { ...QUICK, models: "ridge", lookbacks: "1d,7d" };
+test.each([
+  [{}, { models: "seasonal", schedules: "every:1" }],
+  [{ models: "ridge", lookbacks: "1d,7d" }, { schedules: "every:1" }],
+])("given %o, it chooses as recommend does at a drift start where the readings end", async (given, implied) => {
+  const search = { ...QUICK, ...given };
   const series = cut(STEPS, { a: meter("a", STEPS) });
   const asked = { study: "recommend", series, driftStart: timeOf(1920), saveForecasts: true, out: path() };
-  const { folder: kept } = await run({ ...asked, ...search });
+  const { folder: kept } = await run({ ...asked, ...search, ...implied });
   const { data } = Papa.parse(readFileSync(join(kept, "forecasts.csv"), "utf8"), { header: true, dynamicTyping: true });
   const made = await forecast({ series, to: timeOf(1919), ...search });
   for (const [name, column] of Object.entries({ ds: "ds", forecast: "recommended", high: "recommended-high" }))
@@ -143,6 +146,14 @@ test("a meter that has stopped is named and not forecast, and one that lags is n
     { id: "stuck", reason: `no real reading since ${timeOf(STEPS - 177)}` },
   ]);
   expect(late).toEqual([{ id: "lags", lastReading: timeOf(STEPS - 73) }]);
+});
+
+test("weekly readings, which seasonal cannot take, are forecast by ridge", async () => {
+  const weeks = Array.from({ length: 300 }, (_, week) => 100 + 20 * Math.sin(week / 8.3));
+  const { rows } = await forecast({ series: { start: "2020-01-06", intervalMinutes: 7 * 1440, meters: { a: weeks } } });
+  expect(rows).toMatchObject([
+    { ds: "2025-10-06 00:00:00", forecast: expect.closeTo(100 + 20 * Math.sin(300 / 8.3), -0.5) },
+  ]);
 });
 
 describe("a meter with little history", () => {
