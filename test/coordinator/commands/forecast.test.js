@@ -37,6 +37,7 @@ function expectAgentsForecast(made, id, agent) {
 test.each([
   ["ridge", RIDGE, STEPS],
   ["ridge, from noon for tomorrow", { ...RIDGE, lead: "12h" }, STEPS + 12],
+  ["seasonal", { model: "seasonal", noCache: true }, STEPS + 5],
   ["dlinear", { model: "dlinear", ...QUICK }, STEPS + 7],
 ])("with --model, it gives the forecast and range of the live agent: %s", async (_, settings, steps) => {
   const made = await forecast({ series: cut(steps), ...settings });
@@ -52,6 +53,7 @@ test.each([
 describe.each([
   ["recommend", { study: "recommend", lookbacks: "1d,2d" }],
   ["a fleet that trained in rounds", { arms: "shared", commission: "fleet", warmupMax: 600, coverage: "80%" }],
+  ["seasonal from a prior", { arms: "tuned", model: "seasonal", commission: "fleet", coverage: "80%" }],
   ["a guarded DLinear", { arms: "guarded", coverage: "90%" }],
 ])("--from-run of %s", (_, settings) => {
   let summary;
@@ -81,7 +83,7 @@ describe.each([
       join(ROOT, "test/meter-agent/targets/replay.c"),
     ];
     execFileSync(COMPILER, ["-I", library, ...sources, "-lm", "-o", program]);
-    const output = execFileSync(program, [`${STEPS}`], { input: A.slice(0, STEPS + 1) });
+    const output = execFileSync(program, [`${STEPS}`, `${START / HOUR}`], { input: A.slice(0, STEPS + 1) });
     expect(columnOf(made, "a", "forecast")).toEqual(near([...new Float64Array(Uint8Array.from(output).buffer)], 2));
   });
 
