@@ -18,6 +18,9 @@ export type Choosing = {
   assign(fleet: Fleet, run: RunTasks): Promise<Assignment[]>;
 };
 
+/** Trials take most of a search's time, so unless the models are named only so many devices run them. */
+const MOST_TRIED = 24;
+
 const TOLD: Choosing = {
   fallbacks: {},
   check: refuseMisfits,
@@ -38,6 +41,6 @@ export function startChoosing(written: Written): Choosing {
   return {
     fallbacks: { ...recommendStudy.fallbacks!({ ...usual, ...written }), ...usual },
     check: (fleet) => recommendStudy.check(suit(fleet)),
-    assign: (fleet, run) => planFleet(suit(fleet), run),
+    assign: (fleet, run) => planFleet(suit(fleet), run, "models" in written ? undefined : MOST_TRIED),
   };
 }

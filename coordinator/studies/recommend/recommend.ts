@@ -73,15 +73,28 @@ function freeze(assignment: Assignment): Assignment {
   return model ? { ...assignment, firmware: { learner: "frozen", model } } : assignment;
 }
 
-/** Gives each device's firmware, from its history alone. `forecast` calls this with no test to follow. */
-export async function planFleet(fleet: Fleet, run: RunTasks): Promise<Assignment[]> {
+/**
+ * Gives each device's firmware, from its history alone. `forecast` calls this with no test to follow. At most `mostTried`
+ * devices, spread over the fleet, run trials, and the rest take their choice as late ones do.
+ */
+export async function planFleet(
+  fleet: Fleet,
+  run: RunTasks,
+  mostTried = Number.POSITIVE_INFINITY,
+): Promise<Assignment[]> {
   const baseline = makeBaseline(fleet);
   const deployed = deployFleet(baseline.vary({ adapt: "auto", optimizer: "auto" }));
   // The baseline's model is warmed up only if some choice may take it as a guard.
   const devices = fleet.scenario.models!.every(hasPrior) ? deployed : await warmUpFleet(baseline, deployed, run);
   const search = new Search(baseline, new Families(fleet, run), run);
-  const { deviceChoices } = await search.choose(devices);
-  return Promise.all(deviceChoices.map((chosen, at) => assign(devices[at], chosen.picked, chosen, search)));
+  const every = Math.max(1, Math.ceil(devices.length / mostTried));
+  const { groups, deviceChoices } = await search.choose(devices.filter((_, at) => at % every === 0));
+  return Promise.all(
+    devices.map((device, at) => {
+      const chosen = at % every === 0 ? deviceChoices[at / every] : inheritChoice(device, groups, search);
+      return assign(device, chosen.picked, chosen, search);
+    }),
+  );
 }
 
 /**

@@ -150,6 +150,14 @@ test("a meter that has stopped is named and not forecast, and one that lags is n
   expect(late).toEqual([{ id: "lags", lastReading: timeOf(STEPS - 73) }]);
 });
 
+test("in a large fleet, the meters that run no trial are forecast too", async () => {
+  const meters = Object.fromEntries(Array.from({ length: 26 }, (_, at) => [`m${at}`, meter(`m${at}`, 1704)]));
+  const { rows, newcomers } = await forecast({ series: cut(1680, meters), noCache: true });
+  const misses = rows.map((row, at) => Math.abs(row.forecast - meters[row.unique_id][1680 + (at % 24)]));
+  expect([rows.length, newcomers]).toEqual([26 * 24, []]);
+  expect(Math.max(...misses)).toBeLessThan(15);
+});
+
 test("weekly readings, which seasonal cannot take, are forecast by ridge", async () => {
   const weeks = Array.from({ length: 300 }, (_, week) => 100 + 20 * Math.sin(week / 8.3));
   const { rows } = await forecast({ series: { start: "2020-01-06", intervalMinutes: 7 * 1440, meters: { a: weeks } } });
