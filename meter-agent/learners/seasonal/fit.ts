@@ -17,8 +17,24 @@ const FIRST_MISS = 0.3;
 /** While fitting, the forecasts that weigh each row come from a solve at most this many windows old. */
 const OLDEST_SOLVE = 14;
 
+/** A device with no history adds this much to the penalty that draws it toward the fleet's prior, and one with so many days none. */
+const [YOUNG_PENALTY, YOUNG_DAYS] = [100, 120];
+
+/** The added penalty lies on the diagonal of the statistics, so it fades as they are discounted. */
+function seedStatistics({ sizes, floats }: Layout, { weights, end }: FitHistory): Float32Array {
+  const statistics = new Float32Array(floats.statistics);
+  if (!weights?.subarray(floats.network).some(Boolean)) return statistics;
+  const penalty = YOUNG_PENALTY * Math.max(0, 1 - (end * sizes.stepMinutes) / DAY_MINUTES / YOUNG_DAYS);
+  for (let at = 0, row = 0; at < statistics.length; row++) {
+    statistics[at] = penalty;
+    at += sizes.features + 1 - (row % sizes.features);
+  }
+  return statistics;
+}
+
 /** Until a bin has a value it is NaN, but for its misses. */
-function makeBlankState({ sizes, floats }: Layout): Float32Array {
+function makeBlankState(layout: Layout, history: FitHistory): Float32Array {
+  const { sizes, floats } = layout;
   const { channels, bins, recentTables } = sizes;
   const recent = new Float32Array(floats.recent).fill(Number.NaN);
   for (let table = 0; table < channels * recentTables; table += recentTables)
@@ -26,7 +42,8 @@ function makeBlankState({ sizes, floats }: Layout): Float32Array {
   return packState(new Array(channels).fill({ profileMiss: FIRST_MISS, forecastMiss: FIRST_MISS }), [
     recent,
     new Float32Array(floats.profiles).fill(Number.NaN),
-    new Float32Array(floats.coefficients + floats.statistics),
+    new Float32Array(floats.coefficients),
+    seedStatistics(layout, history),
   ]);
 }
 
@@ -54,7 +71,7 @@ export function passOver<Result>(layout: Layout, history: FitHistory, pass: Pass
   ];
   const [arena, recent] = arenaWithSeries([...listNeeds(layout, slots), ...lent], history.series);
   const tally = { operations: origins.length * countOperations(layout).forecast, resets: 0 };
-  const stored = { weights: readWeights(layout, history), state: makeBlankState(layout) };
+  const stored = { weights: readWeights(layout, history), state: makeBlankState(layout, history) };
   const examples = pass.keepsExamples ? arena.floats("examples") : null;
   const learner = startSeasonal(layout, pass, { arena, recent, tally }, stored, examples);
   const [out, moments, span] = [arena.floats("out"), arena.view("moments", Float64Array), windowSpan(shape)];
