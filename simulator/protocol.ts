@@ -32,6 +32,8 @@ export type Protocol = {
   coverage?: number;
   /** A device that joins late has too short a history to give its errors a unit, so all its readings do. */
   late?: true;
+  /** This says that the fleet's prior has the noise of differential privacy. */
+  noisyPrior?: true;
   /** These say what a device's surroundings hold besides the time. `expected` is a forecast of the temperature. */
   holidays?: true;
   temperature?: true;

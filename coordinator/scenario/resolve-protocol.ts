@@ -78,6 +78,7 @@ export function resolveProtocol(scenario: Scenario, { interval }: Axis): Protoco
   const protocol: Protocol = {
     rules: scenario.preset ?? "default",
     filled: scenario.filled,
+    ...(scenario.privacy !== undefined && models[scenario.model].measurePrior && { noisyPrior: true }),
     interval,
     lookback,
     horizon,

@@ -60,8 +60,8 @@ export type FitHistory = {
   weights?: Weights;
 } & Timed;
 
-/** The fit may use the steps before `end`. */
-export type Timed = { surroundings: Surroundings; end: number };
+/** The fit may use the steps before `end`. A prior that is noisy deserves less trust. */
+export type Timed = { surroundings: Surroundings; end: number; noisyPrior?: true };
 
 export type Fitted = Pick<Stored, "weights" | "state"> & { operations: number };
 

@@ -41,7 +41,7 @@ export function listFitHistory(
   protocol: Protocol,
 ): FitHistory {
   const [shape, origins] = [shapeFor(model, protocol, scales.length), originsUpTo(end, protocol)];
-  return { id, shape, series, origins, surroundings, end };
+  return { id, shape, series, origins, surroundings, end, noisyPrior: protocol.noisyPrior };
 }
 
 /** `weights` are those of the model's first checkpoint, if it has one. */

@@ -225,12 +225,15 @@ describe("the fleet's prior", () => {
     expect(errorWith(prior)).toBeLessThan(0.9 * errorWith(undefined));
   });
 
-  test("draws a device of a few days toward it harder than one of months", () => {
+  test("draws a device of a few days toward it harder than one of months, unless it is noisy", () => {
     // A state ends with the last feature's sum of squares, and then its sum with the target.
     const lastSquares = (days, given) => commission(wandering("e", days + 14, days), adapting(), given).state.at(-2);
     const added = (days) => lastSquares(days, prior) - lastSquares(days, undefined);
     expect(added(14)).toBeCloseTo(100 * (1 - 14 / 120) * 0.995 ** 13, 0);
     expect(added(130)).toBeCloseTo(0, 0);
+    const young = wandering("e", 28, 14);
+    const noisy = commission({ ...young, protocol: { ...young.protocol, noisyPrior: true } }, adapting(), prior);
+    expect(noisy.state.at(-2)).toBeCloseTo(lastSquares(14, undefined), 0);
   });
 
   test("is not spoiled by a device whose sums are not finite", () => {

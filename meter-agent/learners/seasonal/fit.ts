@@ -21,9 +21,9 @@ const OLDEST_SOLVE = 14;
 const [YOUNG_PENALTY, YOUNG_DAYS] = [100, 120];
 
 /** The added penalty lies on the diagonal of the statistics, so it fades as they are discounted. */
-function seedStatistics({ sizes, floats }: Layout, { weights, end }: FitHistory): Float32Array {
+function seedStatistics({ sizes, floats }: Layout, { weights, end, noisyPrior }: FitHistory): Float32Array {
   const statistics = new Float32Array(floats.statistics);
-  if (!weights?.subarray(floats.network).some(Boolean)) return statistics;
+  if (noisyPrior || !weights?.subarray(floats.network).some(Boolean)) return statistics;
   const penalty = YOUNG_PENALTY * Math.max(0, 1 - (end * sizes.stepMinutes) / DAY_MINUTES / YOUNG_DAYS);
   for (let at = 0, row = 0; at < statistics.length; row++) {
     statistics[at] = penalty;
