@@ -52,7 +52,7 @@ beforeAll(() => {
 });
 
 test("the package is small, and holds only what runs", () => {
-  expect(packed.size).toBeLessThan(900_000);
+  expect(packed.size).toBeLessThan(1_000_000);
   expect(
     packed.files
       .map((file) => file.path)

@@ -180,9 +180,9 @@ describe.skipIf(!GCC || !CLANG)("with gcc and clang", () => {
   });
 });
 
-test("a device with a memory keeps its other files, and the export says why it has no C", async () => {
+test("a device with a replay buffer keeps its other files, and the export says why it has no C", async () => {
   const { devices, device } = await exportOne("shared", { memory: "reservoir" });
-  expect(devices[0].whyNoC).toContain("memory");
+  expect(devices[0].whyNoC).toContain("replay buffer");
   expect(devices[0]).not.toHaveProperty("firmware");
   expect(existsSync(join(device, "agent.safetensors"))).toBe(true);
   expect(existsSync(join(device, "start.c"))).toBe(false);
