@@ -1,7 +1,7 @@
 // This part of `study federation` asks how many days of its own history the fleet's prior is worth to a new meter.
 import { formatBytes, tenths } from "../../../common/format.ts";
 import { mean } from "../../../common/statistics.ts";
-import { DAY, MINUTE } from "../../../common/time.ts";
+import { DAY } from "../../../common/time.ts";
 import { ERROR, type Figure } from "../../../reports/charts/figure.ts";
 import { certainty } from "../../../reports/phrases.ts";
 import { benefitOf } from "../../../reports/results.ts";
@@ -17,6 +17,7 @@ import { type Commissioned, deployFleet } from "../../pipeline/deploy/deploy.ts"
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
 import { armMaker } from "../../pipeline/replay/replay-arms.ts";
 import type { StudyResults } from "../../pipeline/results/study-results.ts";
+import { takesInterval } from "../../scenario/resolve-protocol.ts";
 
 export const NEWCOMERS_MODEL = "seasonal";
 const FIRST_DAYS = 28;
@@ -49,7 +50,7 @@ function toDays(steps: number, { protocol }: Fleet): number {
 /** The histories double from the short one, up to all that there is. There are no arms where seasonal cannot run. */
 export async function makeNewcomerArms(fleet: Fleet, run: RunTasks): Promise<Arm[]> {
   const { protocol, driftStart, devices } = fleet;
-  if (devices.length < 2 || protocol.interval > DAY || protocol.interval % MINUTE !== 0) return [];
+  if (devices.length < 2 || !takesInterval(NEWCOMERS_MODEL, protocol)) return [];
   const histories = [];
   for (let steps = protocol.history!; steps < driftStart; steps *= 2) histories.push(steps);
   const makeArm = async (steps: number, kind: "alone" | "prior"): Promise<Arm> => {
