@@ -50,9 +50,14 @@ export function isSolved(model: string): boolean {
   return models[model].solved !== undefined;
 }
 
+/** Says whether the model can start from a prior that is solved from the fleet's sums. */
+export function hasPrior(model: string): boolean {
+  return models[model]?.measurePrior !== undefined;
+}
+
 /** Says whether a fit needs what the model's first checkpoint holds: trained weights, or the fleet's prior. */
 export function startsFromWarmup(model: string): boolean {
-  return !isSolved(model) || models[model].measurePrior !== undefined;
+  return !isSolved(model) || hasPrior(model);
 }
 
 /** A solved model with a network has no way to train it alone. */

@@ -1,6 +1,8 @@
 // The settings that can be settled only once the data's axis is known.
+
 import { InputError } from "../../common/errors.ts";
 import { type Axis, DAY, formatDuration, MINUTE } from "../../common/time.ts";
+import { hasPrior } from "../../meter-agent/firmware.ts";
 import { type Graph, tensorsIn, traceModel } from "../../meter-agent/models/graph.ts";
 import { models } from "../../meter-agent/registry.ts";
 import { type Protocol, shapeOf, stepsInDay } from "../../simulator/protocol.ts";
@@ -25,7 +27,7 @@ export function countSteps(span: Span, name: string, interval: number, most = LO
 
 /** A model that keeps profiles cuts a day into bins, by a clock of minutes. */
 export function takesInterval(name: string, { interval }: Protocol): boolean {
-  return !models[name].measurePrior || (interval % MINUTE === 0 && interval <= DAY);
+  return !hasPrior(name) || (interval % MINUTE === 0 && interval <= DAY);
 }
 
 /** A plug-in's model is first built here, so its mistakes are the user's. */
@@ -78,7 +80,7 @@ export function resolveProtocol(scenario: Scenario, { interval }: Axis): Protoco
   const protocol: Protocol = {
     rules: scenario.preset ?? "default",
     filled: scenario.filled,
-    ...(scenario.privacy !== undefined && models[scenario.model].measurePrior && { noisyPrior: true }),
+    ...(scenario.privacy !== undefined && hasPrior(scenario.model) && { noisyPrior: true }),
     interval,
     lookback,
     horizon,

@@ -1,7 +1,7 @@
 // Warmup and rehearsal for a fleet, as studies ask for them.
 
 import { groupBy, sum } from "../../../common/statistics.ts";
-import { type AdaptationRequest, buildAdaptive, isSolved, tunerOf } from "../../../meter-agent/firmware.ts";
+import { type AdaptationRequest, buildAdaptive, hasPrior, isSolved, tunerOf } from "../../../meter-agent/firmware.ts";
 import { type Fallback, isOtherModel } from "../../../meter-agent/learners/guard.ts";
 import type { Setting } from "../../../meter-agent/learners/learner.ts";
 import { models } from "../../../meter-agent/registry.ts";
@@ -40,7 +40,7 @@ export function runWarmups(fleet: Fleet, devices: Device[], run: RunTasks, lengt
   if (inherited) return inheritModel(fleet, devices, inherited, run);
   // A late device whose elders have no model to give is on its own.
   const isTogether = commission === "fleet" && !fleet.elders && devices.length > 0;
-  if (isTogether && models[model].measurePrior) return warmUpFromSums(fleet, devices, run);
+  if (isTogether && hasPrior(model)) return warmUpFromSums(fleet, devices, run);
   if (isSolved(model))
     return Promise.all(
       devices.map(({ ref }) => fitDevice(ref, { protocol: fleet.protocol, settings: usualFit(model) }, run)),

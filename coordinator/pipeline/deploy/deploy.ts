@@ -2,7 +2,7 @@
 
 import type { Schedule } from "../../../meter-agent/device/schedules.ts";
 import type { AdaptationRequest, Extras } from "../../../meter-agent/firmware.ts";
-import { isSolved, needsFleet } from "../../../meter-agent/firmware.ts";
+import { hasPrior, isSolved, needsFleet } from "../../../meter-agent/firmware.ts";
 import type { Setting } from "../../../meter-agent/learners/learner.ts";
 import type { Memory } from "../../../meter-agent/learners/memory.ts";
 import type { Budget } from "../../../meter-agent/program/budget.ts";
@@ -88,8 +88,7 @@ export function refuseUnknownParts(fleet: Fleet): void {
   if ("sharedRate" in changedIn(fleet.scenario, ["Experiment"])) refuseSolved(fleet, "use for --shared-rate");
   if (fleet.scenario.memory) refuseSolved(fleet, "use for --memory");
   if (rates) refuseSolved(fleet, "use for --rates");
-  if (commission === "fleet" && !models[model].measurePrior)
-    refuseSolved(fleet, "updates for --commission fleet to average");
+  if (commission === "fleet" && !hasPrior(model)) refuseSolved(fleet, "updates for --commission fleet to average");
   refuseLoneNetwork(fleet);
   if (fleet.scenario.roundEvery !== undefined) refuseSolved(fleet, "updates for --round-every to average");
   refuseUnknownSubset(fleet, "adapt");

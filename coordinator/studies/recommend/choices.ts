@@ -3,6 +3,7 @@
 import { formatSchedule } from "../../../common/format.ts";
 import {
   buildAdaptive,
+  hasPrior,
   isSolved,
   listAdaptations,
   partsOf,
@@ -23,7 +24,7 @@ import type { Device } from "../../pipeline/fleet/devices.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
 import { countSteps, takesInterval } from "../../scenario/resolve-protocol.ts";
 import { SettingError } from "../../scenario/setting-error.ts";
-import { admitFamily, type Choice, hasPrior } from "./families.ts";
+import { admitFamily, type Choice } from "./families.ts";
 
 /** These lie about a day and a week. A model trained by steps needs a warmup for each, so it has fewer. */
 const LOOKBACK_DAYS = { solved: [1, 2, 3, 5, 6, 7, 8, 14], stepped: [1, 7] };

@@ -1,7 +1,6 @@
 // A family is a model at a lookback. This file admits each one once, and makes its devices' first checkpoints.
 import { NobodyLeft } from "../../../common/errors.ts";
-import { type ModelFirmware, partsOf } from "../../../meter-agent/firmware.ts";
-import { models } from "../../../meter-agent/registry.ts";
+import { hasPrior, type ModelFirmware, partsOf } from "../../../meter-agent/firmware.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
 import { runWarmups } from "../../pipeline/commission/commission.ts";
 import type { Warmup } from "../../pipeline/deploy/deploy.ts";
@@ -21,12 +20,7 @@ export function familyKey(choice: Choice): string {
   return `${modelOf(choice)} ${choice.lookback}`;
 }
 
-/** Says whether the model can start from the fleet's sums. No other is commissioned with the fleet. */
-export function hasPrior(model: string): boolean {
-  return models[model].measurePrior !== undefined;
-}
-
-/** Returns undefined if the family is open to no device. */
+/** Returns undefined if the family is open to no device. Only a model with a prior is commissioned with the fleet. */
 export function admitFamily(fleet: Fleet, model: string, lookback: number): Family | undefined {
   try {
     const commission = hasPrior(model) ? fleet.scenario.commission : "local";

@@ -1,12 +1,12 @@
 // This file shows what a search chose, as plan.csv, a table and a chart.
 
-import { partsOf } from "../../../meter-agent/firmware.ts";
+import { hasPrior, partsOf } from "../../../meter-agent/firmware.ts";
 import type { Figure } from "../../../reports/charts/figure.ts";
 import type { Row } from "../../../reports/summary.ts";
 import { identityOf } from "../../../reports/tables/breakdowns.ts";
 import { firmwareColumns } from "../../pipeline/results/device-rows.ts";
 import type { Measured, StudyResults } from "../../pipeline/results/study-results.ts";
-import { type Choice, hasPrior } from "./families.ts";
+import type { Choice } from "./families.ts";
 import type { DeviceChoice, DeviceGroup } from "./search.ts";
 
 export const RECOMMENDED = "recommended";

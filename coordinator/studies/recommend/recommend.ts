@@ -1,13 +1,13 @@
 // `meterfleet recommend` asks what to put on each meter, and how that then does on the test half.
 
-import { isSolved, needsFleet, partsOf, startsFromWarmup } from "../../../meter-agent/firmware.ts";
+import { hasPrior, isSolved, needsFleet, partsOf, startsFromWarmup } from "../../../meter-agent/firmware.ts";
 import { isOtherModel } from "../../../meter-agent/learners/guard.ts";
 import { models } from "../../../meter-agent/registry.ts";
 import { benefitByArm } from "../../../reports/charts/figure.ts";
 import { accuracyOf } from "../../../reports/tables/breakdowns.ts";
 import type { RunTasks } from "../../execution/run-tasks.ts";
 import { commission, fitDevice, operationsOf, warmUpFleet } from "../../pipeline/commission/commission.ts";
-import { type Assignment, assignNaive } from "../../pipeline/deploy/assignments.ts";
+import { type Arm, type Assignment, assignNaive } from "../../pipeline/deploy/assignments.ts";
 import {
   type Commissioned,
   deployFleet,
@@ -26,7 +26,7 @@ import { SettingError } from "../../scenario/setting-error.ts";
 import type { Study } from "../study.ts";
 import { writeAnswer } from "./answer.ts";
 import { checkLookbacks, fits, listChoices, usualOrder } from "./choices.ts";
-import { type Choice, Families, hasPrior } from "./families.ts";
+import { type Choice, Families } from "./families.ts";
 import { buildPlanRows, COMMON, FROZEN, finalistRows, planFigure, RECOMMENDED, type Searched } from "./plan.ts";
 import { type DeviceChoice, type DeviceGroup, Search } from "./search.ts";
 
@@ -113,6 +113,18 @@ function inheritChoice(device: Commissioned, groups: DeviceGroup[], search: Sear
   return { picked, tried: false, validationError: null, operations: 0, peakBytes: 0 };
 }
 
+/** The static arm comes first. Late devices have no `common` choice apart from their own. */
+function makeArms(baseline: Fleet, devices: Commissioned[], picked: Assignment[], common?: Assignment[]): Arm[] {
+  const arm = armMaker(baseline, devices);
+  return [
+    arm("static", "static"),
+    arm("tuned", "tuned"),
+    arm(FROZEN, picked.map(freeze)),
+    ...(common ? [arm(COMMON, common)] : []),
+    arm(RECOMMENDED, picked),
+  ];
+}
+
 async function measureLate(joining: Fleet, groups: DeviceGroup[], run: RunTasks): Promise<LateCohort> {
   const cohort = makeBaseline(joining);
   const devices = await commission(cohort.vary({ adapt: "auto", optimizer: "auto" }), run);
@@ -124,13 +136,7 @@ async function measureLate(joining: Fleet, groups: DeviceGroup[], run: RunTasks)
       return { ...assignment, device: { ...assignment.device, tuning: undefined } };
     }),
   );
-  const arm = armMaker(cohort, devices);
-  const arms = [
-    arm("static", "static"),
-    arm("tuned", "tuned"),
-    arm(FROZEN, picked.map(freeze)),
-    arm(RECOMMENDED, picked),
-  ];
+  const arms = makeArms(cohort, devices, picked);
   return { fleet: cohort, arms: await replayArms(arms[0], arms, run, RECOMMENDED) };
 }
 
@@ -143,14 +149,7 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Searched> {
   const assignAll = (which: "picked" | "common"): Promise<Assignment[]> =>
     Promise.all(deviceChoices.map((chosen, at) => assign(devices[at], chosen[which], chosen, search)));
   const [picked, common] = await Promise.all([assignAll("picked"), assignAll("common")]);
-  const arm = armMaker(baseline, devices);
-  const arms = [
-    arm("static", "static"),
-    arm("tuned", "tuned"),
-    arm(FROZEN, picked.map(freeze)),
-    arm(COMMON, common),
-    arm(RECOMMENDED, picked),
-  ];
+  const arms = makeArms(baseline, devices, picked, common);
   const [replayed, ...late] = await Promise.all([
     replayArms(arms[0], arms, run, RECOMMENDED),
     ...listLateFleets(baseline).map((cohort) =>
@@ -168,7 +167,7 @@ export const recommendStudy: Study = {
     const usual = model ?? (optimizer === "auto" ? ["dlinear", ...solved] : "dlinear");
     const mayPool = String(named ?? usual)
       .split(",")
-      .some((name) => models[name.trim()]?.measurePrior);
+      .some((name) => hasPrior(name.trim()));
     return {
       ...(!preset && USUAL_JOINING),
       models: usual,

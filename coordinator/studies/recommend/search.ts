@@ -3,7 +3,7 @@
 
 import { randomStream } from "../../../common/random.ts";
 import { groupBy, sum } from "../../../common/statistics.ts";
-import { isSolved, partsOf, startsFromWarmup } from "../../../meter-agent/firmware.ts";
+import { hasPrior, isSolved, partsOf, startsFromWarmup } from "../../../meter-agent/firmware.ts";
 import { isOtherModel } from "../../../meter-agent/learners/guard.ts";
 import { pooledScores } from "../../../simulator/commissioning/choose-setting.ts";
 import { chooseWithShrinkage } from "../../../simulator/commissioning/shrinkage.ts";
@@ -16,7 +16,7 @@ import type { Commissioned, Warmup } from "../../pipeline/deploy/deploy.ts";
 import type { Device } from "../../pipeline/fleet/devices.ts";
 import type { Fleet } from "../../pipeline/fleet/fleet.ts";
 import { fits, listChoices, listVariations, measureCosts, usualOrder } from "./choices.ts";
-import { type Choice, type Families, familyKey, hasPrior, modelOf } from "./families.ts";
+import { type Choice, type Families, familyKey, modelOf } from "./families.ts";
 
 const PANEL_DEVICES = 24;
 const FINALISTS = 6;
