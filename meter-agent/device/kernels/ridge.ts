@@ -13,6 +13,8 @@ import {
   splat,
   store,
   storeSome,
+  unrolled,
+  vectors,
 } from "../language.ts";
 import { countTrainedTargets } from "../rules/masks.ts";
 import type { Observed } from "../rules/records.ts";
@@ -20,18 +22,58 @@ import { allFinite, copy } from "./elementwise.ts";
 import { solve } from "./matrices/cholesky.ts";
 import { product } from "./matrices/product.ts";
 
+/**
+ * Adds to the ends of the rows that have `whole` floats and then part of a vector, and returns the row after them.
+ * Those ends lie within a vector of each other, where a read would wait for a write, so all are read first.
+ */
+function addToEnds(
+  rows: Floats,
+  factors: ConstFloats,
+  last: ConstFloats,
+  whole: i32,
+  most: i32,
+  fewest: i32,
+  discount: f32,
+): Floats {
+  const ends = vectors(LANES);
+  let row = rows;
+  for (const fewer of unrolled(LANES - 1)) {
+    const count = LANES - 1 - fewer;
+    if (count <= most && count >= fewest) {
+      const before = splat(discount) * loadSome(row, whole, count);
+      ends[fewer] = madd(splat(factors[-count]), loadSome(last, -count, count), before);
+      row = skip(row, whole + count);
+    }
+  }
+  row = rows;
+  for (const fewer of unrolled(LANES - 1)) {
+    const count = LANES - 1 - fewer;
+    if (count <= most && count >= fewest) {
+      storeSome(row, whole, ends[fewer], count);
+      row = skip(row, whole + count);
+    }
+  }
+  return skip(row, whole);
+}
+
 /** statistics = discount·statistics + the products of one sample. */
 export function addSample(statistics: Floats, sample: ConstFloats, inputs: i32, outputs: i32, discount: f32): void {
   const keep = splat(discount);
-  for (let length = inputs + outputs; length > outputs; length--, sample = skip(sample, 1)) {
-    const factor = splat(sample[0]);
-    let at = 0;
-    for (; at + LANES <= length; at += LANES)
-      store(statistics, at, madd(factor, load(sample, at), keep * load(statistics, at)));
-    const left = length - at;
-    if (left > 0)
-      storeSome(statistics, at, madd(factor, loadSome(sample, at, left), keep * loadSome(statistics, at, left)), left);
-    statistics = skip(statistics, length);
+  const width = inputs + outputs;
+  let row = statistics;
+  let terms = sample;
+  for (let length = width; length > outputs && length >= LANES; length--, terms = skip(terms, 1)) {
+    const factor = splat(terms[0]);
+    for (let at = 0; at + LANES <= length; at += LANES)
+      store(row, at, madd(factor, load(terms, at), keep * load(row, at)));
+    row = skip(row, length);
+  }
+  if (LANES > 1) {
+    for (let whole = width - (width % LANES); whole >= 0 && whole + LANES > outputs; whole -= LANES) {
+      const factors = skip(sample, width - whole);
+      const fewest = outputs + 1 - whole;
+      statistics = addToEnds(statistics, factors, skip(sample, width), whole, width - whole, fewest, discount);
+    }
   }
 }
 
