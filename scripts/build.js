@@ -3,6 +3,7 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { build } from "esbuild";
+import { printRecordViews } from "../meter-agent/targets/printer/record-views.ts";
 import { printFirmware, printTargets, Refusal } from "../meter-agent/targets/printer/targets.ts";
 import { compileWasm } from "./compile-wasm.js";
 import { hashFiles, ROOT, SOURCES } from "./stamp.js";
@@ -74,7 +75,7 @@ await build({
   logLevel: "warning",
 });
 const exports = Object.entries(built).map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};\n`);
-writeFileSync(join("dist", "built.js"), exports.join(""));
+writeFileSync(join("dist", "built.js"), exports.join("") + printRecordViews(records));
 writeFileSync(join("dist", "firmware.js"), `export const code = ${JSON.stringify(firmware)};\n`);
 mkdirSync(join("dist", "native"));
 for (const [target, text] of Object.entries(c)) writeFileSync(join("dist", "native", `${target}.c`), text);
