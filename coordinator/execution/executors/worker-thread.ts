@@ -5,7 +5,7 @@ import { useKernels } from "../../../meter-agent/targets/wasm/kernels.ts";
 import { simdEngine } from "../../../meter-agent/targets/wasm/trainer.ts";
 import { installPlugins } from "../../scenario/plugins.ts";
 import { perform } from "../tasks/perform.ts";
-import { memberCache, rememberLast } from "../tasks/task-context.ts";
+import { historyCache, rememberLast } from "../tasks/task-context.ts";
 import type { JobWithBlobs } from "./thread-pool.ts";
 import type { WorkerSetup } from "./threads.ts";
 
@@ -15,14 +15,14 @@ const { Connections } = await import("../transport/connections.ts");
 
 const { plugins, identity }: WorkerSetup = workerData;
 const links = new Connections(identity);
-const members = memberCache();
+const histories = historyCache();
 let installing: Promise<void> | undefined;
 const switchKernels = rememberLast(async (library?: string) => (library ? useLibrary(library) : useKernels({})));
 
 /** Drops what a run has left. The pool also calls this to learn that the module has loaded. */
 export function reset(): void {
   links.close();
-  members?.clear();
+  histories?.clear();
 }
 
 export default async function work({ job, blobs, address, library }: JobWithBlobs): Promise<void> {
@@ -33,7 +33,7 @@ export default async function work({ job, blobs, address, library }: JobWithBlob
     engine: simdEngine,
     blobs: { get: async (hash) => blobs.get(hash)! },
     reporter: uplink,
-    members,
+    histories,
   });
   await uplink.flush();
 }

@@ -34,9 +34,9 @@ type Stacked = Prepared & { id: string };
 async function* stacksOf<T extends Stackable>(
   tasks: T[],
   trainingOf: (spec: T["spec"], channels: number) => Training,
-  { engine, blobs, members }: TaskContext,
+  context: TaskContext,
 ): AsyncGenerator<(T & Stacked)[]> {
-  const prepared = historyReader(blobs, ["contribute", "validate"].includes(tasks[0].kind) ? members : undefined);
+  const prepared = historyReader(context);
   for (const group of groupBy(tasks, ({ spec, device }) => JSON.stringify([spec, device.channels]))) {
     const training = trainingOf(group[0].spec, group[0].device.channels);
     let stack: (T & Stacked)[] = [];
@@ -45,7 +45,7 @@ async function* stacksOf<T extends Stackable>(
       const device: Stacked = { id: task.device.id, ...(await prepared(task.device, task.spec.protocol)) };
       stack.push(Object.assign(device, task));
       longest = Math.max(longest, stack[stack.length - 1].series.length);
-      if (stack.length < engine.stackSize(training, longest) && task !== group[group.length - 1]) continue;
+      if (stack.length < context.engine.stackSize(training, longest) && task !== group[group.length - 1]) continue;
       yield stack;
       stack = [];
     }
@@ -70,10 +70,11 @@ function downloader(reporter: Reporter): Reporter["download"] {
 /** Runs each task's whole firmware over its history. */
 async function runWholeDevices<T extends Keyed<TaskOf<"trial" | "calibrate">>>(
   tasks: T[],
-  { blobs, reporter }: TaskContext,
+  context: TaskContext,
   play: (device: Stacked, stored: Partial<Stored>, spec: T["spec"]) => Outcome,
 ): Promise<void> {
-  const [prepared, checkpoints, guards] = [historyReader(blobs), checkpointReader(blobs), checkpointReader(blobs)];
+  const { blobs, reporter } = context;
+  const [prepared, checkpoints, guards] = [historyReader(context), checkpointReader(blobs), checkpointReader(blobs)];
   for (const { key, device, spec, snapshot, guard } of tasks) {
     const stored = {
       weights: snapshot ? (await checkpoints(snapshot)).weights : undefined,
@@ -94,8 +95,9 @@ export const COMMISSIONING: TaskHandlers<Stackable["kind"] | "fit" | "sum" | "in
     }
   },
 
-  async fit(tasks, { blobs, reporter }) {
-    const [prepared, checkpointOf] = [historyReader(blobs), checkpointReader(blobs)];
+  async fit(tasks, context) {
+    const { blobs, reporter } = context;
+    const [prepared, checkpointOf] = [historyReader(context), checkpointReader(blobs)];
     for (const { key, device, spec, snapshot } of tasks) {
       const warmed = snapshot ? await checkpointOf(snapshot) : undefined;
       const history = { id: device.id, ...(await prepared(device, spec.protocol)) };
@@ -125,8 +127,9 @@ export const COMMISSIONING: TaskHandlers<Stackable["kind"] | "fit" | "sum" | "in
     }
   },
 
-  async sum(tasks, { blobs, reporter }) {
-    const [prepared, download] = [historyReader(blobs), downloader(reporter)];
+  async sum(tasks, context) {
+    const { reporter } = context;
+    const [prepared, download] = [historyReader(context), downloader(reporter)];
     for (const { key, device, spec } of tasks) {
       const history = { id: device.id, ...(await prepared(device, spec.protocol)) };
       reporter.outcome(key, sumHistory(history, spec, spec.shared ? await download(spec.shared) : undefined));
@@ -134,8 +137,9 @@ export const COMMISSIONING: TaskHandlers<Stackable["kind"] | "fit" | "sum" | "in
     }
   },
 
-  async install(tasks, { blobs, reporter }) {
-    const [prepared, download] = [historyReader(blobs), downloader(reporter)];
+  async install(tasks, context) {
+    const { reporter } = context;
+    const [prepared, download] = [historyReader(context), downloader(reporter)];
     for (const { key, device, spec } of groupBy(tasks, (task) => task.spec.shared).flat()) {
       const history = { id: device.id, ...(await prepared(device, spec.protocol)) };
       const { result, checkpoint } = install(history, await download(spec.shared), spec);

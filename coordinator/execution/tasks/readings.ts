@@ -16,8 +16,10 @@ export function encodeReadings(channels: Float64Array[]): Uint8Array {
   return new Uint8Array(joined.buffer);
 }
 
+/** The readings may be views of `bytes`, and so must not be changed. */
 export function decodeReadings(bytes: Uint8Array, channels: number): Float64Array[] {
-  const joined = new Float64Array(new Uint8Array(bytes).buffer);
+  const { buffer, byteOffset, length } = bytes.byteOffset % 8 === 0 ? bytes : new Uint8Array(bytes);
+  const joined = new Float64Array(buffer, byteOffset, length / 8);
   const steps = joined.length / channels;
   return Array.from({ length: channels }, (_, index) => joined.subarray(index * steps, (index + 1) * steps));
 }

@@ -21,14 +21,14 @@ export interface Reporter {
   progress(keys: Hash[], share: number): Promise<void>;
 }
 
-/** `members` outlasts a job, since rounds come back to the same devices for a few steps each. */
-export type TaskContext = { engine: Engine; blobs: Blobs; reporter: Reporter; members?: LRUCache<string, Prepared> };
+/** `histories` outlast a job, since each stage of commissioning comes back to the same devices. */
+export type TaskContext = { engine: Engine; blobs: Blobs; reporter: Reporter; histories?: LRUCache<string, Prepared> };
 
-const MOST_MEMBER_BYTES = 50_000_000;
+const MOST_HISTORY_BYTES = 100_000_000;
 
-export function memberCache(): TaskContext["members"] {
+export function historyCache(): TaskContext["histories"] {
   return new LRUCache<string, Prepared>({
-    maxSize: MOST_MEMBER_BYTES,
+    maxSize: MOST_HISTORY_BYTES,
     sizeCalculation: ({ readings, surroundings, series: { values, real, trained } }) =>
       [
         ...new Set([...readings, ...Object.values(surroundings), values, real, trained].map(({ buffer }) => buffer)),
@@ -52,14 +52,14 @@ export function rememberLast<Inputs extends unknown[], Result>(
   };
 }
 
-export function historyReader(
-  blobs: Blobs,
-  cache?: TaskContext["members"],
-): (device: DeviceRef, protocol: Protocol) => Promise<Prepared> {
+export function historyReader({
+  blobs,
+  histories,
+}: TaskContext): (device: DeviceRef, protocol: Protocol) => Promise<Prepared> {
   return rememberLast(async (device, protocol) => {
     const key = JSON.stringify([device.history, device.surroundings, device.channels, protocol]);
-    const prepared = cache?.get(key) ?? (await readPrepared(device, protocol, blobs));
-    cache?.set(key, prepared);
+    const prepared = histories?.get(key) ?? (await readPrepared(device, protocol, blobs));
+    histories?.set(key, prepared);
     return prepared;
   });
 }
