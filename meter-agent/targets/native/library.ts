@@ -21,8 +21,15 @@ export async function loadLibrary(path: string): Promise<Kernels> {
   return Object.fromEntries(entries);
 }
 
-/** Runs this thread on a library. A kernel with no vectors stays on WebAssembly, which is quicker to call. */
+/** These kernels have no vectors, and yet work on enough steps at a time to repay a native call. */
+const LONG_KERNELS = ["conditionRow", "seasonalAbsorbSteps"];
+
+/** Runs this thread on a library. Any other kernel with no vectors stays on WebAssembly, which is quicker to call. */
 export async function useLibrary(path: string): Promise<void> {
   const all = Object.entries(await loadLibrary(path));
-  useKernels(Object.fromEntries(all.filter(([name]) => (signatures[name] ?? RUN_STEPS).vectorized)));
+  useKernels(
+    Object.fromEntries(
+      all.filter(([name]) => (signatures[name] ?? RUN_STEPS).vectorized || LONG_KERNELS.includes(name)),
+    ),
+  );
 }

@@ -94,9 +94,10 @@ export const C: Dialect = {
   },
 };
 
-/** This C compiles sooner and runs faster. Each copy of a function stays apart, so that it has all the registers. */
+/** This C compiles sooner and runs faster. A function on vectors stays apart, so that it has all the registers. */
 export const UNROLLED_C: Dialect = {
   ...C,
   unrolls: true,
-  header: (signature) => `${signature.inline ? "" : "__attribute__((noinline)) "}${C.header(signature)}`,
+  header: (signature) =>
+    `${signature.vectorized && !signature.inline ? "__attribute__((noinline)) " : ""}${C.header(signature)}`,
 };

@@ -17,7 +17,8 @@ export type Value = {
 export type PointerValue = Omit<Value, "type"> & { type: PointerType };
 
 export type Parameter = { name: string; type: Type };
-export type Signature = { name: string; parameters: Parameter[]; returns: Type; inline: boolean };
+/** `vectorized` says whether it or anything that it calls works on vectors. */
+export type Signature = { name: string; parameters: Parameter[]; returns: Type; inline: boolean; vectorized: boolean };
 
 export type Spelling = Pick<Value, "text" | "address">;
 

@@ -10,10 +10,7 @@ import { isNumber, isPointer, type RecordType, type RoutineType, type Type } fro
 
 export type Width = { LANES: number; REGISTERS: number };
 
-/** `vectorized` says whether it or anything that it calls works on vectors. */
-export type PrintedFunction = Signature & { vectorized: boolean };
-
-export type Printed = { text: string; sections: Section[]; kernels: PrintedFunction[]; records: RecordType[] };
+export type Printed = { text: string; sections: Section[]; kernels: Signature[]; records: RecordType[] };
 
 const INLINE_TAG = /^\s*(\/\*\*\s*@inline\s*\*\/|\*\s*@inline)$|\s@inline\b/;
 
@@ -101,7 +98,7 @@ export function print(source: Source, dialect: Dialect, width: Width): Printed {
     });
   }
 
-  function printFunction(use: ts.Identifier, fixed: (number | undefined)[]): PrintedFunction {
+  function printFunction(use: ts.Identifier, fixed: (number | undefined)[]): Signature {
     const node = find(use, ts.isFunctionDeclaration);
     const known = dialect.unrolls ? fixed : [];
     const name = [use.text, ...known.flatMap((value) => value ?? [])].join("_").replaceAll("-", "minus");
@@ -126,7 +123,7 @@ export function print(source: Source, dialect: Dialect, width: Width): Printed {
     });
   }
 
-  function contextIn(caller: Pick<PrintedFunction, "returns" | "vectorized">, scope: Context["scope"]): Context {
+  function contextIn(caller: Pick<Signature, "returns" | "vectorized">, scope: Context["scope"]): Context {
     const useVectors = (): void => {
       caller.vectorized = true;
     };
