@@ -1,4 +1,5 @@
 // Finds the wild readings of a stretch that is seen whole, as commissioning sees a history and the scorer a series.
+import quickselect from "quickselect";
 import { measureScale, type Range, realReadings, type Scale } from "../meter-agent/device/conditioner.ts";
 import { isErrorCode, isWild, SPANS_OF_REACH } from "../meter-agent/device/rules/screen.ts";
 import { type Protocol, stuckAfter } from "./protocol.ts";
@@ -10,44 +11,41 @@ const TAIL_SHARE = 0.005;
 const CORE_TAIL_SHARE = 0.05;
 const SPANS_BEYOND_THE_CORE = 100;
 
-function trimTails(sorted: Float64Array, share: number): [number, number] {
-  const tail = Math.min(Math.ceil(share * sorted.length), (sorted.length - 1) >> 1);
-  return [sorted[tail], sorted[sorted.length - 1 - tail]];
+function countTail(length: number, share: number): number {
+  return Math.min(Math.ceil(share * length), (length - 1) >> 1);
 }
 
-/** The ends are cut where one in so many readings has this share beyond. */
-const [SAMPLE_EVERY, SORTED_SHARE] = [31, 0.09];
+/** Returns the readings that have this share beyond them, at each end. Those two must be at their ranks. */
+function trimTails(ranked: Float64Array, share: number): [number, number] {
+  const tail = countTail(ranked.length, share);
+  return [ranked[tail], ranked[ranked.length - 1 - tail]];
+}
 
-/**
- * Gives the readings in order as far in from each end as both trims reach, and the rest between them in no order.
- * That is quicker than a whole sort, which is left for when the ends cannot be cut so.
- */
-function sortEnds(readings: Float64Array): Float64Array {
-  const sample = new Float64Array(Math.floor(readings.length / SAMPLE_EVERY));
-  for (let at = 0; at < sample.length; at++) sample[at] = readings[at * SAMPLE_EVERY];
-  const [lowCut, highCut] = trimTails(sample.sort(), SORTED_SHARE);
-  const parted = readings.slice();
-  let [lowEnd, highStart] = [0, parted.length];
-  for (let at = 0; at < highStart;) {
-    const reading = parted[at];
-    const to = reading <= lowCut ? lowEnd++ : reading >= highCut ? --highStart : at;
-    parted[at] = parted[to];
-    parted[to] = reading;
-    if (to <= at) at++;
+/** Puts the lowest and the highest reading at their ranks, and those that each trim stops at. That is quicker than a sort. */
+function rankEnds(readings: Float64Array): Float64Array {
+  const last = readings.length - 1;
+  const [core, usual] = [CORE_TAIL_SHARE, TAIL_SHARE].map((share) => countTail(readings.length, share));
+  const select = (rank: number, from: number, to: number): void => {
+    if (from <= rank && rank <= to) quickselect(readings as unknown as number[], rank, from, to);
+  };
+  select(core, 0, last);
+  select(last - core, core + 1, last);
+  for (const [rank, inner] of [
+    [usual, core],
+    [0, usual],
+  ]) {
+    select(rank, 0, inner - 1);
+    select(last - rank, last - inner + 1, last);
   }
-  const needed = (CORE_TAIL_SHARE + TAIL_SHARE) * parted.length + 3;
-  if (!(lowCut < highCut) || Math.min(lowEnd, parted.length - highStart) < needed) return parted.sort();
-  parted.subarray(0, lowEnd).sort();
-  parted.subarray(highStart).sort();
-  return parted;
+  return readings;
 }
 
 /** A meter that nearly always reads one value, as an idle charger does, takes its span from the other readings. */
-function findUsualEnds(sorted: Float64Array): [number, number] {
-  const [low, high] = trimTails(sorted, TAIL_SHARE);
-  const others = low === high ? sorted.filter((reading) => reading !== low) : undefined;
+function findUsualEnds(ranked: Float64Array): [number, number] {
+  const [low, high] = trimTails(ranked, TAIL_SHARE);
+  const others = low === high ? ranked.filter((reading) => reading !== low) : undefined;
   if (!others?.length) return [low, high];
-  const [lowOther, highOther] = trimTails(others, TAIL_SHARE);
+  const [lowOther, highOther] = trimTails(rankEnds(others), TAIL_SHARE);
   return [Math.min(low, lowOther), Math.max(high, highOther)];
 }
 
@@ -71,44 +69,54 @@ function findExcursions(readings: Float64Array, low: number, high: number, reach
 }
 
 /**
- * Keeps the sorted readings that lie within so many `spans` of the two ends. A rare load recurs, so as on the device
+ * Keeps the ranked readings that lie within so many `spans` of the two ends. A rare load recurs, so as on the device
  * each excursion that `looksReal` doubles the reach, and one that further ones bring within reach widens the span.
  */
 function keepWithinReach(
-  readings: Float64Array,
-  sorted: Float64Array,
+  listInOrder: () => Float64Array,
+  ranked: Float64Array,
   [low, high]: [number, number],
   spans: number,
   looksReal: (excursion: Excursion, at: number, furthestFirst: Excursion[]) => boolean,
 ): { kept: Float64Array; reach: number } {
   const firstReach = spans * (high - low);
-  if (sorted[0] >= low - firstReach && sorted.at(-1)! <= high + firstReach) return { kept: sorted, reach: firstReach };
+  if (ranked[0] >= low - firstReach && ranked.at(-1)! <= high + firstReach) return { kept: ranked, reach: firstReach };
   const { peak = low } =
-    findExcursions(readings, low, high, firstReach)
+    findExcursions(listInOrder(), low, high, firstReach)
       .sort((a, b) => b.distance - a.distance)
       .filter(looksReal)
       .find(({ distance }, further) => distance <= firstReach * 2 ** further) ?? {};
   const [lowest, highest] = [Math.min(low, peak), Math.max(high, peak)];
   const reach = spans * (highest - lowest);
-  return { kept: sorted.filter((reading) => !isWild(reading, lowest, highest, reach)), reach };
+  return { kept: rankEnds(ranked.filter((reading) => !isWild(reading, lowest, highest, reach))), reach };
 }
 
-/** Error codes take no part, since a logger may write them for any share of its readings. */
-function findRange(readings: Float64Array, real: Float32Array): Range {
-  const room = new Float64Array(readings.length);
+/** Error codes take no part in a range, since a logger may write them for any share of its readings. */
+function listPlain(readings: Float64Array, real: Float32Array): Float64Array {
+  const plain = new Float64Array(readings.length);
   let count = 0;
   for (let step = 0; step < readings.length; step++)
-    if (real[step] && !isErrorCode(readings[step])) room[count++] = readings[step];
-  if (count === 0) return { low: -Number.MAX_VALUE, high: Number.MAX_VALUE, reach: 0 };
-  const plain = room.subarray(0, count);
-  const sorted = sortEnds(plain);
-  const core = trimTails(sorted, CORE_TAIL_SHARE);
+    if (real[step] && !isErrorCode(readings[step])) plain[count++] = readings[step];
+  return plain.subarray(0, count);
+}
+
+function findRange(readings: Float64Array, real: Float32Array): Range {
+  const listInOrder = (): Float64Array => listPlain(readings, real);
+  const ranked = rankEnds(listInOrder());
+  if (ranked.length === 0) return { low: -Number.MAX_VALUE, high: Number.MAX_VALUE, reach: 0 };
+  const core = trimTails(ranked, CORE_TAIL_SHARE);
   // A frequent load may last one step each time, but unlike a logger's own code it never has just the same size.
   const lastsOrVaries = ({ length, peak }: Excursion, at: number, all: Excursion[]): boolean =>
     length > 1 || peak !== all[at - 1]?.peak;
   const near =
-    core[0] < core[1] ? keepWithinReach(plain, sorted, core, SPANS_BEYOND_THE_CORE, lastsOrVaries).kept : sorted;
-  const { kept, reach } = keepWithinReach(plain, near, findUsualEnds(near), SPANS_OF_REACH, ({ length }) => length > 1);
+    core[0] < core[1] ? keepWithinReach(listInOrder, ranked, core, SPANS_BEYOND_THE_CORE, lastsOrVaries).kept : ranked;
+  const { kept, reach } = keepWithinReach(
+    listInOrder,
+    near,
+    findUsualEnds(near),
+    SPANS_OF_REACH,
+    ({ length }) => length > 1,
+  );
   return { low: kept[0], high: kept.at(-1)!, reach };
 }
 
