@@ -92,17 +92,20 @@ function keepWithinReach(
 }
 
 /** Error codes take no part in a range, since a logger may write them for any share of its readings. */
-function listPlain(readings: Float64Array, real: Float32Array): Float64Array {
-  const plain = new Float64Array(readings.length);
+function listPlain(plain: Float64Array, readings: Float64Array, real: Float32Array): Float64Array {
   let count = 0;
   for (let step = 0; step < readings.length; step++)
     if (real[step] && !isErrorCode(readings[step])) plain[count++] = readings[step];
   return plain.subarray(0, count);
 }
 
+/** Every screen ranks its readings here. V8 collects the whole heap after each few dozen megabytes of new arrays. */
+let room = new Float64Array(0);
+
 function findRange(readings: Float64Array, real: Float32Array): Range {
-  const listInOrder = (): Float64Array => listPlain(readings, real);
-  const ranked = rankEnds(listInOrder());
+  const listInOrder = (): Float64Array => listPlain(new Float64Array(readings.length), readings, real);
+  if (room.length < readings.length) room = new Float64Array(readings.length);
+  const ranked = rankEnds(listPlain(room, readings, real));
   if (ranked.length === 0) return { low: -Number.MAX_VALUE, high: Number.MAX_VALUE, reach: 0 };
   const core = trimTails(ranked, CORE_TAIL_SHARE);
   // A frequent load may last one step each time, but unlike a logger's own code it never has just the same size.

@@ -34,16 +34,14 @@ export function startConditioner(arena: Arena, scales: Scale[]): Conditioner {
   return { channels, screens: screens.length > 0 ? screens : null };
 }
 
-/** Runs whole channels, all of one length, through a conditioner. It screens them if it has a `levelAfter`. */
-export function condition(
+/** `take` is given each channel's row in turn, which lasts only for that call. */
+function conditionRows(
   readings: Float64Array[],
   scales: Scale[],
-  stuckAfter: number | null,
-  levelAfter = 0,
-): Series {
+  rules: Pick<Sizes, "stuckAfter" | "levelAfter">,
+  take: (values: Float32Array, real: Float32Array, channel: number) => void,
+): void {
   const { length } = readings[0];
-  const size = readings.length * length;
-  const series = { values: new Float32Array(size), real: new Float32Array(size), length };
   const rows = Object.entries({
     sizes: records.Sizes.bytes,
     readings: 8 * length,
@@ -51,10 +49,10 @@ export function condition(
     real: 4 * length,
   });
   const needs = rows.map(([name, bytes]): Allocation => ({ name, kind: "buffers", bytes }));
-  const arena = new Arena([...needs, ...listConditionerNeeds(scales.length, levelAfter > 0)], UNLIMITED);
+  const arena = new Arena([...needs, ...listConditionerNeeds(scales.length, rules.levelAfter > 0)], UNLIMITED);
   const { channels, screens } = startConditioner(arena, scales);
   const [sizes] = arena.records<Sizes>("sizes", "Sizes");
-  Object.assign(sizes, { length, stuckAfter: stuckAfter ?? 0, levelAfter });
+  Object.assign(sizes, { length, ...rules });
   const [row, values, real] = [arena.view("readings", Float64Array), arena.floats("values"), arena.floats("real")];
   for (const [at, given] of readings.entries()) {
     row.set(given);
@@ -67,16 +65,34 @@ export function condition(
       real.byteOffset,
       row.byteOffset,
     );
-    series.values.set(values, at * length);
-    series.real.set(real, at * length);
+    take(values, real, at);
   }
   arena.release();
+}
+
+/** Runs whole channels, all of one length, through a conditioner. It screens them if it has a `levelAfter`. */
+export function condition(
+  readings: Float64Array[],
+  scales: Scale[],
+  stuckAfter: number | null,
+  levelAfter = 0,
+): Series {
+  const { length } = readings[0];
+  const size = readings.length * length;
+  const series = { values: new Float32Array(size), real: new Float32Array(size), length };
+  conditionRows(readings, scales, { stuckAfter: stuckAfter ?? 0, levelAfter }, (values, real, channel) => {
+    series.values.set(values, channel * length);
+    series.real.set(real, channel * length);
+  });
   return series;
 }
 
 /** Returns 1 for each reading that is neither missing nor stuck. */
 export function realReadings(readings: Float64Array, stuckAfter: number | null): Float32Array {
-  return condition([readings], [{ mean: 0, deviation: 1 }], stuckAfter).real;
+  const mask = new Float32Array(readings.length);
+  const rules = { stuckAfter: stuckAfter ?? 0, levelAfter: 0 };
+  conditionRows([readings], [{ mean: 0, deviation: 1 }], rules, (_, real) => mask.set(real));
+  return mask;
 }
 
 /** Returns the mean and population standard deviation of the real readings. */

@@ -28,17 +28,18 @@ export function trainedTargets(real: Float32Array, position: number, { lookback,
 /** Computes `trainedTargets` at every position, with zero where no window fits. */
 export function trainedTargetsTable({ real, length }: Pick<Series, "real" | "length">, shape: Shape): Int32Array {
   const table = new Int32Array(real.length);
-  const before = new Int32Array(length + 1);
-  const [lead, span] = [shape.lead ?? 0, windowSpan(shape)];
+  const { lookback, lead = 0, horizon } = shape;
+  const span = windowSpan(shape);
   for (let start = 0; start < real.length; start += length) {
-    for (let at = 0; at < length; at++) before[at + 1] = before[at] + real[start + at];
-    for (let origin = shape.lookback; origin + span <= length; origin++) {
-      const inputs = before[origin] - before[origin - shape.lookback];
-      table[start + origin] = countTrained(
-        inputs,
-        before[origin + span] - before[origin + lead],
-        shape.lookback + shape.horizon,
-      );
+    const [first, last] = [start + lookback, start + length - span];
+    if (first > last) continue;
+    let inputs = countReal(real, start, first);
+    let targets = countReal(real, first + lead, first + span);
+    for (let origin = first; ; origin++) {
+      table[origin] = countTrained(inputs, targets, lookback + horizon);
+      if (origin === last) break;
+      inputs += real[origin] - real[origin - lookback];
+      targets += real[origin + span] - real[origin + lead];
     }
   }
   return table;

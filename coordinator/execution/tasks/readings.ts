@@ -43,6 +43,18 @@ export async function readPrepared(device: DeviceRef, protocol: Protocol, blobs:
   );
 }
 
+/** The devices of a site come one after another, and so share these. */
+let lastJoined: { key: string; surroundings: Surroundings } | undefined;
+
+/** Joins the last `steps` of the surroundings before the drift start to those after it. */
+async function readBothSides(hashes: Hash[], steps: number, protocol: Protocol, blobs: Blobs): Promise<Surroundings> {
+  const key = `${hashes} ${steps} ${listParts(protocol)}`;
+  if (lastJoined?.key === key) return lastJoined.surroundings;
+  const [before, after] = await Promise.all(hashes.map((hash) => readSurroundings(hash, protocol, blobs)));
+  lastJoined = { key, surroundings: joinSurroundings(sliceSurroundings(before, -steps), after) };
+  return lastJoined.surroundings;
+}
+
 /** Only a reader that goes on to forecast needs to give `futureSurroundings`. */
 export async function readTruth(
   device: DeviceRef,
@@ -54,7 +66,6 @@ export async function readTruth(
   const read = async (hash: Hash): Promise<Float64Array[]> => decodeReadings(await blobs.get(hash), device.channels);
   const [history, test] = [await read(device.history), await read(future)];
   if (!device.surroundings || !futureSurroundings) return buildTruth(history, test, protocol);
-  const before = await readSurroundings(device.surroundings, protocol, blobs);
-  const after = await readSurroundings(futureSurroundings, protocol, blobs);
-  return buildTruth(history, test, protocol, joinSurroundings(sliceSurroundings(before, -history[0].length), after));
+  const hashes = [device.surroundings, futureSurroundings];
+  return buildTruth(history, test, protocol, await readBothSides(hashes, history[0].length, protocol, blobs));
 }

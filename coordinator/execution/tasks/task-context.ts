@@ -24,15 +24,14 @@ export interface Reporter {
 /** `histories` outlast a job, since each stage of commissioning comes back to the same devices. */
 export type TaskContext = { engine: Engine; blobs: Blobs; reporter: Reporter; histories?: LRUCache<string, Prepared> };
 
-const MOST_HISTORY_BYTES = 100_000_000;
+/** Surroundings are not counted, since the devices of a job share them. */
+const MOST_HISTORY_BYTES = 64_000_000;
 
 export function historyCache(): TaskContext["histories"] {
   return new LRUCache<string, Prepared>({
     maxSize: MOST_HISTORY_BYTES,
-    sizeCalculation: ({ readings, surroundings, series: { values, real, trained } }) =>
-      [
-        ...new Set([...readings, ...Object.values(surroundings), values, real, trained].map(({ buffer }) => buffer)),
-      ].reduce((bytes, { byteLength }) => bytes + byteLength, 1),
+    sizeCalculation: ({ readings, series: { values, real, trained } }) =>
+      1 + readings[0].buffer.byteLength + values.byteLength + real.byteLength + trained.byteLength,
   });
 }
 
