@@ -6,8 +6,11 @@ import { SettingError } from "./setting-error.ts";
 
 const MOST_CELLS = 10_000;
 
-/** `data` names its data set, and `split` counts from 0. Only each data set's first cell keeps device details. */
-export type ScenarioCell = Scenario & { data: string; split: number; portrayed: boolean };
+/**
+ * `data` names its data set, and `split` counts from 0. Only each data set's first cell keeps device details. With
+ * `fitsLater`, a solved model from the fleet is fitted only once each device's firmware is known.
+ */
+export type ScenarioCell = Scenario & { data: string; split: number; portrayed: boolean; fitsLater?: true };
 
 function listDataSets({ written }: Scenario): { data: string; written: Written }[] {
   const sets = (written.grid?.data ?? [{}]).map(({ name, ...dataSettings }) => {

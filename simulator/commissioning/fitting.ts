@@ -12,10 +12,11 @@ import {
 } from "../../meter-agent/firmware.ts";
 import type { FitHistory, Fitted } from "../../meter-agent/learners/learner.ts";
 import type { Weights } from "../../meter-agent/models/graph.ts";
+import type { Shape } from "../../meter-agent/models/model.ts";
 import { sumFootprint } from "../../meter-agent/program/budget.ts";
 import type { Checkpoint } from "../../meter-agent/snapshot.ts";
 import { originsUpTo, type Protocol, shapeFor } from "../protocol.ts";
-import { assessReadiness, type Prepared } from "./prepare.ts";
+import { assessReadiness, type Prepared, type Readiness } from "./prepare.ts";
 import type { WarmupResult } from "./warmup.ts";
 
 export type FitSpec = { protocol: Protocol; settings: Adaptive };
@@ -57,20 +58,26 @@ export function fitUpTo(
   });
 }
 
+/** Returns what is known of a device before its learner is fitted. */
+export function assessForFit(
+  device: Prepared,
+  { protocol, settings }: FitSpec,
+): { readiness: Readiness; shape: Shape } {
+  const shape = shapeFor(settings.model, protocol, device.scales.length);
+  const { ramBytes } = sumFootprint(programOf(settings, shape, {}).needs);
+  return { readiness: assessReadiness(device, originsUpTo(device.series.length, protocol), ramBytes, protocol), shape };
+}
+
 /** Fits on the whole history, and reports that as a warmup of no steps. */
 export function fit(
   device: Prepared & { id: string },
   spec: FitSpec,
   weights?: Weights,
 ): { result: WarmupResult; checkpoint: Checkpoint } {
-  const { protocol, settings } = spec;
-  const { scales, series } = device;
-  const shape = shapeFor(settings.model, protocol, scales.length);
-  const { operations, ...fitted } = fitUpTo(series.length, device, spec, weights);
-  const { ramBytes } = sumFootprint(programOf(settings, shape, {}).needs);
-  const readiness = assessReadiness(device, originsUpTo(series.length, protocol), ramBytes, protocol);
+  const { readiness, shape } = assessForFit(device, spec);
+  const { operations, ...fitted } = fitUpTo(device.series.length, device, spec, weights);
   return {
     result: { steps: 0, curve: [{ steps: 0, error: null, operations }], ...readiness },
-    checkpoint: { model: settings.model, shape, scales, ...fitted },
+    checkpoint: { model: spec.settings.model, shape, scales: device.scales, ...fitted },
   };
 }

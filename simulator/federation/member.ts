@@ -16,7 +16,7 @@ import { type Graph, initialWeights, traceModel, type Weights } from "../../mete
 import { models } from "../../meter-agent/registry.ts";
 import type { Checkpoint } from "../../meter-agent/snapshot.ts";
 import type { Engine, Trainer, TrainingSeries } from "../../meter-agent/targets/trainer.ts";
-import { fit, listFitHistory, usualFit } from "../commissioning/fitting.ts";
+import { assessForFit, fit, listFitHistory, usualFit } from "../commissioning/fitting.ts";
 import { originsInPhase } from "../commissioning/in-phase.ts";
 import { drawOrigins, WARMUP_RATE, warmupCosts, warmupTraining } from "../commissioning/milestones.ts";
 import { assessReadiness, type Prepared, type Readiness, realValidationWindows } from "../commissioning/prepare.ts";
@@ -141,13 +141,25 @@ export function validate(
   });
 }
 
+/** With `fitsLater`, a solved model's checkpoint holds only what the fleet sent, and no device can start from it. */
+export type InstallSpec = MemberSpec & { fitsLater?: true };
+
+export type Installed = Readiness & Pick<InstallSpec, "fitsLater"> & { operations?: number };
+
 /** Installs the fleet's model as this device's checkpoint. A solved model is fitted from it, which takes the `operations`. */
 export function install(
   device: Prepared & { id: string },
   shared: Float32Array,
-  spec: MemberSpec,
-): { result: Readiness & { operations?: number }; checkpoint: Checkpoint } {
-  const { protocol, model } = spec;
+  spec: InstallSpec,
+): { result: Installed; checkpoint: Checkpoint } {
+  const { protocol, model, fitsLater } = spec;
+  if (isSolved(model) && fitsLater) {
+    const { readiness, shape } = assessForFit(device, { protocol, settings: usualFit(model) });
+    return {
+      result: { ...readiness, fitsLater },
+      checkpoint: { model, shape, scales: device.scales, weights: shared },
+    };
+  }
   if (isSolved(model)) {
     const { result, checkpoint } = fit(device, { protocol, settings: usualFit(model) }, shared);
     const { steps, curve, ...readiness } = result;

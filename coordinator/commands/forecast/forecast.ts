@@ -132,15 +132,17 @@ export async function forecastFleet(
     const asked = { name: "forecast", listing: FORECAST, study, scenario, plugins, held, pool };
     const ready = await prepareRun(asked, watching);
     const [fleet] = ready.scope.fleets;
+    // No static arm is scored here, so only a device that stays frozen needs the frozen fit.
+    const unscored = fleet.vary({ fitsLater: true });
     // The prior's sums are one more thing that devices send.
     const sendsSums =
       used.commission !== "local" && scenario.privacy === undefined && takesInterval("seasonal", fleet.protocol);
     return await withTemporaryRun(ready, watching, async (run, blobs) => {
       const started = plan
         ? await followPlan(plan, fleet, run)
-        : await startDevices(await choosing.assign(fleet, run), fleet, run);
+        : await startDevices(await choosing.assign(unscored, run), fleet, run);
       const served = new Set(started.flatMap(({ device }) => device.meters));
-      const wider = sendsSums && hasUnserved(fleet, served) ? admitNewcomers(fleet) : undefined;
+      const wider = sendsSums && hasUnserved(fleet, served) ? admitNewcomers(unscored) : undefined;
       const newcomers = wider ? await startDevices(await assignNewcomers(wider, served, run), wider, run) : [];
       const meters = await issueForecasts([...started, ...newcomers], ready, run, blobs);
       const whyNot = plan ? `no firmware in ${plan.path} that its readings suit` : "no firmware that fits its budget";

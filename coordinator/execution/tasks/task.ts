@@ -5,7 +5,6 @@ import type { Firmware } from "../../../meter-agent/firmware.ts";
 import type { Sums } from "../../../meter-agent/learners/seasonal/pooling.ts";
 import type { Calibration } from "../../../simulator/commissioning/calibration.ts";
 import type { FitSpec } from "../../../simulator/commissioning/fitting.ts";
-import type { Readiness } from "../../../simulator/commissioning/prepare.ts";
 import type { RehearsalResult, RehearsalSpec } from "../../../simulator/commissioning/rehearsal.ts";
 import type { TrialResult, TrialSpec } from "../../../simulator/commissioning/trial.ts";
 import type { WarmupResult, WarmupSpec } from "../../../simulator/commissioning/warmup.ts";
@@ -13,7 +12,13 @@ import type { ContinualRunResult, ContinualRunSpec } from "../../../simulator/co
 import type { Profile } from "../../../simulator/costs/profiles.ts";
 import type { HeadEndSpec } from "../../../simulator/federation/head-end.ts";
 import type { Tally } from "../../../simulator/federation/mailbox.ts";
-import type { ContributionSpec, MemberSpec, Validation } from "../../../simulator/federation/member.ts";
+import type {
+  ContributionSpec,
+  Installed,
+  InstallSpec,
+  MemberSpec,
+  Validation,
+} from "../../../simulator/federation/member.ts";
 import type { RoundsSpec } from "../../../simulator/federation/test-rounds.ts";
 import type { Protocol } from "../../../simulator/protocol.ts";
 import type { ProbeResult } from "../../../simulator/replay/probes.ts";
@@ -64,7 +69,7 @@ export type Task =
   | { kind: "contribute"; device: DeviceRef; spec: ContributionSpec & Sent }
   | { kind: "validate"; device: DeviceRef; spec: MemberSpec & Sent }
   | { kind: "sum"; device: DeviceRef; spec: MemberSpec & Partial<Sent> }
-  | { kind: "install"; device: DeviceRef; spec: MemberSpec & Sent }
+  | { kind: "install"; device: DeviceRef; spec: InstallSpec & Sent }
   | { kind: "rehearse"; device: DeviceRef; spec: RehearsalSpec; snapshot: Hash; rate: number }
   | { kind: "trial"; device: DeviceRef; spec: TrialSpec; snapshot: Hash | null; guard?: Hash }
   | { kind: "calibrate"; device: DeviceRef; spec: TrialSpec<Firmware>; snapshot: Hash | null; guard?: Hash }
@@ -85,7 +90,7 @@ export type Outcomes = {
   contribute: Uint8Array;
   validate: Validation;
   sum: Sums;
-  install: Readiness & { snapshot: Hash; operations?: number };
+  install: Installed & { snapshot: Hash };
   rehearse: RehearsalResult;
   trial: TrialResult;
   calibrate: Calibration;

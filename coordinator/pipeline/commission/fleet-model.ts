@@ -26,7 +26,7 @@ export function installModel(
 ): Promise<Outcomes["install"][]> {
   kept.getOrInsert(run, new Map()).set(identify(fleet), floats);
   const [shared, round] = sendModel(floats, "the fleet's model");
-  const spec = { protocol: fleet.protocol, model: fleet.scenario.model, shared };
+  const spec = { protocol: fleet.protocol, model: fleet.scenario.model, fitsLater: fleet.scenario.fitsLater, shared };
   return run(
     "install",
     devices.map(({ ref }) => ({ kind: "install", device: ref, spec })),

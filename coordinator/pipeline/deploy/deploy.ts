@@ -17,7 +17,8 @@ import type { Device } from "../fleet/devices.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 
 /** A device uses the checkpoint of `steps`. One commissioned with others has `traffic`, and shares `together` with them. */
-export type Warmup = Outcomes["warmup"] & { traffic?: Traffic; together?: Tally & { kept: number } };
+export type Warmup = Outcomes["warmup"] &
+  Pick<Outcomes["install"], "fitsLater"> & { traffic?: Traffic; together?: Tally & { kept: number } };
 
 /** `errors` follow `grid`, and are empty for a device that could not rehearse. `chosen` is null if none could be. */
 export type Tuning = {

@@ -6,7 +6,7 @@ import { groupBy, sum } from "../../../common/statistics.ts";
 import { issueStride, windowSpan } from "../../../meter-agent/device/windows.ts";
 import { type Extras, isSolved, partsOf, startsFromWarmup } from "../../../meter-agent/firmware.ts";
 import { sumFootprint, UNLIMITED } from "../../../meter-agent/program/budget.ts";
-import { findFitted } from "../../../simulator/commissioning/fitting.ts";
+import { findFitted, usualFit } from "../../../simulator/commissioning/fitting.ts";
 import { RETRAINING_STEPS } from "../../../simulator/federation/head-end.ts";
 import type { Tally } from "../../../simulator/federation/mailbox.ts";
 import { designUnder } from "../../../simulator/protocol.ts";
@@ -46,7 +46,8 @@ export function fitAssignments(assignments: Assignment[], run: RunTasks): Promis
     assignments.map(async (given) => {
       const assignment = await withCalibration(given, run);
       const { device, protocol, firmware } = assignment;
-      const adaptive = findFitted(firmware);
+      const { model } = partsOf(firmware);
+      const adaptive = findFitted(firmware) ?? (model && device.warmup?.fitsLater && usualFit(model));
       if (!adaptive) return assignment;
       // The fit of a model that is trained by steps does not depend on its rate, so arms that differ in that alone share one.
       const settings = isSolved(adaptive.model) ? adaptive : { ...adaptive, rate: 0 };
