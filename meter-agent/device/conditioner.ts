@@ -4,6 +4,7 @@ import { type Allocation, UNLIMITED } from "../program/budget.ts";
 import { Arena } from "../targets/wasm/arena.ts";
 import { kernels } from "../targets/wasm/kernels.ts";
 import type { Viewed } from "../targets/wasm/records.ts";
+import { countAsGap } from "./rules/conditioner.ts";
 import type { Channel, Sizes } from "./rules/records.ts";
 import type { Screen } from "./rules/screen.ts";
 import type { Series } from "./series.ts";
@@ -34,14 +35,16 @@ export function startConditioner(arena: Arena, scales: Scale[]): Conditioner {
   return { channels, screens: screens.length > 0 ? screens : null };
 }
 
-/** `take` is given each channel's row in turn, which lasts only for that call. */
-function conditionRows(
+/** Runs whole channels, all of one length, through a conditioner. It screens them if it has a `levelAfter`. */
+export function condition(
   readings: Float64Array[],
   scales: Scale[],
-  rules: Pick<Sizes, "stuckAfter" | "levelAfter">,
-  take: (values: Float32Array, real: Float32Array, channel: number) => void,
-): void {
+  stuckAfter: number | null,
+  levelAfter = 0,
+): Series {
   const { length } = readings[0];
+  const size = readings.length * length;
+  const series = { values: new Float32Array(size), real: new Float32Array(size), length };
   const rows = Object.entries({
     sizes: records.Sizes.bytes,
     readings: 8 * length,
@@ -49,10 +52,10 @@ function conditionRows(
     real: 4 * length,
   });
   const needs = rows.map(([name, bytes]): Allocation => ({ name, kind: "buffers", bytes }));
-  const arena = new Arena([...needs, ...listConditionerNeeds(scales.length, rules.levelAfter > 0)], UNLIMITED);
+  const arena = new Arena([...needs, ...listConditionerNeeds(scales.length, levelAfter > 0)], UNLIMITED);
   const { channels, screens } = startConditioner(arena, scales);
   const [sizes] = arena.records<Sizes>("sizes", "Sizes");
-  Object.assign(sizes, { length, ...rules });
+  Object.assign(sizes, { length, stuckAfter: stuckAfter ?? 0, levelAfter });
   const [row, values, real] = [arena.view("readings", Float64Array), arena.floats("values"), arena.floats("real")];
   for (const [at, given] of readings.entries()) {
     row.set(given);
@@ -65,34 +68,20 @@ function conditionRows(
       real.byteOffset,
       row.byteOffset,
     );
-    take(values, real, at);
+    series.values.set(values, at * length);
+    series.real.set(real, at * length);
   }
   arena.release();
-}
-
-/** Runs whole channels, all of one length, through a conditioner. It screens them if it has a `levelAfter`. */
-export function condition(
-  readings: Float64Array[],
-  scales: Scale[],
-  stuckAfter: number | null,
-  levelAfter = 0,
-): Series {
-  const { length } = readings[0];
-  const size = readings.length * length;
-  const series = { values: new Float32Array(size), real: new Float32Array(size), length };
-  conditionRows(readings, scales, { stuckAfter: stuckAfter ?? 0, levelAfter }, (values, real, channel) => {
-    series.values.set(values, channel * length);
-    series.real.set(real, channel * length);
-  });
   return series;
 }
 
 /** Returns 1 for each reading that is neither missing nor stuck. */
 export function realReadings(readings: Float64Array, stuckAfter: number | null): Float32Array {
-  const mask = new Float32Array(readings.length);
-  const rules = { stuckAfter: stuckAfter ?? 0, levelAfter: 0 };
-  conditionRows([readings], [{ mean: 0, deviation: 1 }], rules, (_, real) => mask.set(real));
-  return mask;
+  const real = new Float32Array(readings.length);
+  const channel = { mean: 0, deviation: 1, previous: Number.NaN, repeats: 0, filling: Number.NaN };
+  const limit = stuckAfter ?? 0;
+  for (let step = 0; step < readings.length; step++) real[step] = countAsGap(channel, limit, readings[step]) ? 0 : 1;
+  return real;
 }
 
 /** Returns the mean and population standard deviation of the real readings. */

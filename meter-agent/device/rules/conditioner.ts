@@ -13,6 +13,14 @@ export function writeGap(channel: Channel, values: Floats, real: Floats, step: i
   real[step] = 0;
 }
 
+/** Follows a channel's repeats, and returns whether its next reading is missing or stuck. @inline */
+export function countAsGap(channel: Channel, stuckAfter: i32, reading: f64): boolean {
+  channel.repeats = reading === channel.previous ? channel.repeats + 1 : 0;
+  channel.previous = reading;
+  const isStuck = stuckAfter > 0 && channel.repeats >= f64(stuckAfter);
+  return !Number.isFinite(reading) || isStuck;
+}
+
 /** Writes a channel's next reading, which is NaN if it is missing, at `step` of its row. Returns whether it was wild. */
 export function conditionReading(
   sizes: Readonly<Sizes>,
@@ -23,10 +31,7 @@ export function conditionReading(
   step: i32,
   reading: f64,
 ): boolean {
-  channel.repeats = reading === channel.previous ? channel.repeats + 1 : 0;
-  channel.previous = reading;
-  const isStuck = sizes.stuckAfter > 0 && channel.repeats >= f64(sizes.stuckAfter);
-  const isGap = !Number.isFinite(reading) || isStuck;
+  const isGap = countAsGap(channel, sizes.stuckAfter, reading);
   if (isGap || (screen && !admitReading(screen, channel, sizes.levelAfter, reading))) {
     writeGap(channel, values, real, step);
     return !isGap;
