@@ -47,8 +47,9 @@ export class Sheet {
 
   column(meter: number): Float64Array {
     const readings = new Float64Array(this.#blocks.length * BLOCK_ROWS);
-    for (const [at, block] of this.#blocks.entries())
-      readings.set(block.subarray(meter * BLOCK_ROWS, (meter + 1) * BLOCK_ROWS), at * BLOCK_ROWS);
+    let filled = 0;
+    for (const block of this.#blocks)
+      for (let at = meter * BLOCK_ROWS; at < (meter + 1) * BLOCK_ROWS; at++) readings[filled++] = block[at];
     return readings.subarray(0, this.length);
   }
 
