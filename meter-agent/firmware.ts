@@ -134,8 +134,19 @@ export function programOf(
   });
 }
 
+/** A design holds no state, and each replay asks for its own several times. */
+const designs = new WeakMap<Firmware, Map<string, Design>>();
+
 /** A device that may be asked at `anyStep` has room for forecasts off its schedule. */
 export function designDevice(firmware: Firmware, shape: Shape, safeguards: Safeguards, anyStep = false): Design {
+  return designs
+    .getOrInsertComputed(firmware, () => new Map())
+    .getOrInsertComputed(JSON.stringify([shape, safeguards, anyStep]), () =>
+      buildDesign(firmware, shape, safeguards, anyStep),
+    );
+}
+
+function buildDesign(firmware: Firmware, shape: Shape, safeguards: Safeguards, anyStep: boolean): Design {
   const { adaptive, fallback } = partsOf(firmware);
   const windows = measureWindowRoom(shape, Boolean(adaptive ?? fallback ?? safeguards.coverage), anyStep);
   const program = withRange(programOf(firmware, shape, safeguards, windows), { shape, safeguards, windows });

@@ -21,7 +21,7 @@ export function calibrateRange(
   const { playback, operations } = startTrial(first, device, stored, spec, onForecast);
   try {
     while (!playback.ended) playback.step();
-    const { windows, updateOperations, operationsEach } = playback.finish().result;
+    const { windows, updateOperations, operationsEach } = playback.costs();
     return {
       range: saveRange(playback.agent.arena),
       operations: operations + updateOperations + windows * operationsEach.forecast,

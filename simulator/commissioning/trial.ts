@@ -78,7 +78,7 @@ export function runTrial(device: Prepared & { id: string }, stored: Partial<Stor
         return playback.scorer.sums();
       },
     );
-    const { windows, updates, updateOperations, operationsEach, footprint } = playback.finish().result;
+    const { windows, updates, updateOperations, operationsEach, footprint } = playback.costs();
     return {
       error: errorBetween(opening, end),
       halves: [errorBetween(opening, middle), errorBetween(middle, end)],

@@ -41,6 +41,8 @@ export type StreamResult = Accuracy & {
   surroundingsBytes?: { before: number; after: number };
 };
 
+type Costs = Pick<StreamResult, "windows" | "updates" | "updateOperations" | "operationsEach" | "footprint">;
+
 /** `updateSeconds` is measured on this machine. `updated` has a 1 or a 0 for each `learningStride` of the test. */
 export type Replay = { result: StreamResult; updateSeconds: number; timeline: Timeline; updated: string };
 
@@ -183,22 +185,29 @@ export class Playback {
     };
   }
 
+  /** Returns what the device has done and needed so far. That is much quicker than all its scores. */
+  costs(): Costs {
+    const { needs, forecastOperations, updateOperations } = this.#design;
+    return {
+      ...this.#counts,
+      footprint: sumFootprint(needs),
+      operationsEach: { forecast: forecastOperations, update: updateOperations ?? this.#longestUpdate },
+    };
+  }
+
   finish(): Replay {
-    const design = this.#design;
     const result = {
       ...this.scorer.accuracy(),
       ahead: this.scorer.errorsAhead(),
       rangeScores: this.#range?.scorer.scores(),
-      ...this.#counts,
+      ...this.costs(),
       resets: this.#device.resets(),
       wild: {
         ...this.#truth.wild,
         screened: this.#device.screened(),
         endsAtNewLevel: this.#truth.channels.some((_, channel) => this.#device.agent?.isAtNewLevel(channel)),
       },
-      footprint: sumFootprint(design.needs),
       staleness: this.#staleness.result(this.#spec.protocol.interval),
-      operationsEach: { forecast: design.forecastOperations, update: design.updateOperations ?? this.#longestUpdate },
       surroundingsBytes: this.#countSurroundingsBytes(),
     };
     return {

@@ -43,7 +43,8 @@ export class Arena {
   constructor(needs: Allocation[], budget: Budget) {
     const problem = shortfall(needs, budget);
     if (problem) throw new BudgetExceeded(`The device ${problem}.`);
-    const repeated = needs.find(({ name }, at) => needs.findIndex((other) => other.name === name) < at);
+    const names = new Set<string>();
+    const repeated = needs.find(({ name }) => names.size === names.add(name).size);
     if (repeated) throw new Error(`The device asks for "${repeated.name}" twice.`);
 
     // One more line lies at the end, since WebAssembly reads a whole vector where a row ends within one.
