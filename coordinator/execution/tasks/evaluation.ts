@@ -9,7 +9,7 @@ import type { Protocol } from "../../../simulator/protocol.ts";
 import { probe } from "../../../simulator/replay/probes.ts";
 import { type Replay, replay, type Watcher } from "../../../simulator/replay/replay.ts";
 import type { Truth } from "../../../simulator/replay/scorer.ts";
-import { cutExcerpts } from "../../../simulator/replay/timeline.ts";
+import { cutExcerpts, type Traced } from "../../../simulator/replay/timeline.ts";
 import { decodeReadings, encodeReadings, readTruth } from "./readings.ts";
 import { type Blobs, type DeviceRef, type Hash, type Outcomes, type Stream, sha256 } from "./task.ts";
 import { checkpointReader, rememberLast, startReader, type TaskHandlers } from "./task-context.ts";
@@ -30,12 +30,21 @@ function truthReader(
   );
 }
 
-function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
+/** This is all that a replay depends on. */
+function identify({ device, future }: Stream, { spec, snapshot }: Pick<Stream, "spec" | "snapshot">): string {
+  return JSON.stringify([device.id, device.history, future, spec, snapshot]);
+}
+
+/** A stream that one of `streams` is portrayed beside keeps its forecasts for that, and is not replayed twice. */
+function streamOpener(blobs: Blobs, streams: Stream[] = []): (stream: Stream) => Promise<Opened> {
   const [truthOf, startOf, baselines] = [truthReader(blobs), startReader(blobs), checkpointReader(blobs)];
+  const wanted = new Set(streams.flatMap((stream) => (stream.beside ? identify(stream, stream.beside) : [])));
+  let last: { key: string; baseline: Traced } | undefined;
   return async (stream) => {
     const { device, future, spec, keepForecasts, beside } = stream;
     const truth = await truthOf(device, future, spec.protocol, stream.futureSurroundings);
     const besideStart = beside?.snapshot ? await baselines(beside.snapshot) : null;
+    const isWanted = wanted.has(identify(stream, stream)) && !stream.guard && !("headEnd" in stream && stream.headEnd);
     const kept: Float64Array[] = [];
     const [lows, highs]: Float64Array[][] = [[], []];
     const keep: Watcher = (_, forecast, range) => {
@@ -44,20 +53,19 @@ function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
       lows.push(range.low.slice());
       highs.push(range.high.slice());
     };
-    function portraitOf({ timeline, updated }: Replay, baselineSpec: Stream["spec"]): Outcomes["stream"]["portrait"] {
+    function traceBaseline(baseline: Pick<Stream, "spec" | "snapshot">): Traced {
+      if (last?.key === identify(stream, baseline)) return last.baseline;
       const forecasts: Float64Array[] = [];
-      const baseline = replay(truth, besideStart, baselineSpec, (_, forecast) => forecasts.push(forecast.slice()));
-      return {
-        ...cutExcerpts(truth, { timeline, forecasts: kept, lows, highs }, { ...baseline, forecasts }, spec.protocol),
-        updated,
-      };
+      const { timeline } = replay(truth, besideStart, baseline.spec, (_, forecast) => forecasts.push(forecast.slice()));
+      return { timeline, forecasts };
     }
     return {
       truth,
       start: stream.snapshot ? await startOf({ ...stream, snapshot: stream.snapshot }) : null,
-      onForecast: keepForecasts || beside ? keep : undefined,
-      close(replayed, named) {
-        const { result, updateSeconds, timeline } = replayed;
+      onForecast: keepForecasts || beside || isWanted ? keep : undefined,
+      close({ result, updateSeconds, timeline, updated }, named) {
+        const traced = { timeline, forecasts: kept, lows, highs };
+        if (isWanted) last = { key: identify(stream, stream), baseline: traced };
         const forecasts = keepForecasts ? encodeReadings(kept) : undefined;
         const ranges = stream.keepRanges && lows.length > 0 ? encodeReadings([...lows, ...highs]) : undefined;
         named.push(...compact([forecasts, ranges]));
@@ -67,7 +75,7 @@ function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
           timeline,
           forecasts: forecasts && sha256(forecasts),
           ranges: ranges && sha256(ranges),
-          portrait: beside && portraitOf(replayed, beside.spec),
+          portrait: beside && { ...cutExcerpts(truth, traced, traceBaseline(beside), spec.protocol), updated },
         };
       },
     };
@@ -76,8 +84,9 @@ function streamOpener(blobs: Blobs): (stream: Stream) => Promise<Opened> {
 
 export const EVALUATION: TaskHandlers<"stream" | "rounds" | "course" | "probe"> = {
   async stream(tasks, { engine, blobs, reporter }) {
-    const open = streamOpener(blobs);
-    for (const { key, headEnd, ...stream } of tasks) {
+    const open = streamOpener(blobs, tasks);
+    for (const stream of tasks) {
+      const { key, headEnd } = stream;
       const { truth, start, onForecast, close } = await open(stream);
       const replayed = headEnd
         ? await replayWithHeadEnd(engine, truth, start!, stream.spec, headEnd, onForecast)
