@@ -34,7 +34,7 @@ export type Replayed = {
   peakBytes?: number;
   /** This gives what the report can show of one device. Only a cell that the report portrays has it. */
   portray?(device: number): Omit<DeviceDetail, "arm">;
-  /** Every device of such an arm has excerpts of its forecasts. */
+  /** The devices of such an arm have excerpts of their forecasts, up to a limit. */
   hasExcerpts?: boolean;
   /** The arm that a study leads with has each device's error under the naive forecast too. */
   naiveErrors?: number[];
@@ -60,6 +60,8 @@ function keepsForTotals(fleet: Fleet): boolean {
 }
 
 const MOST_HARMED_EXCERPTED = 3;
+/** Excerpts are most of a report's size. In a larger fleet than this, they are of devices spread evenly over it. */
+const MOST_EXCERPTED = 2500;
 
 type Played = Pick<Replayed, "results" | "streams" | "tallies"> & {
   arm: Arm;
@@ -96,7 +98,7 @@ function toBeside({ spec, snapshot }: Stream): Stream["beside"] {
   return { spec, snapshot };
 }
 
-/** Each arm's benefit is against `baseline`, which has the same devices. Every meter of the `portrayed` arm gets excerpts. */
+/** Each arm's benefit is against `baseline`, which has the same devices. The meters of the `portrayed` arm get excerpts. */
 export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, portrayed = "tuned"): Promise<Replayed[]> {
   const planned = await Promise.all(
     [baseline, ...arms].map(async (arm) => {
@@ -111,7 +113,8 @@ export async function replayArms(baseline: Arm, arms: Arm[], run: RunTasks, port
   const kept = detailed && keepsForTotals(detailed.arm.fleet) && { keepForecasts: true };
   // Streams that are alike stay so, and are replayed once.
   for (const [at, shown] of detailed?.tasks.map((stream) => JSON.stringify(stream)).entries() ?? []) {
-    const beside = toBeside(base.tasks[at]);
+    const isExcerpted = at % Math.ceil(base.tasks.length / MOST_EXCERPTED) === 0;
+    const beside = isExcerpted ? toBeside(base.tasks[at]) : undefined;
     for (const { tasks } of planned)
       if (JSON.stringify(tasks[at]) === shown) tasks[at] = { ...tasks[at], beside, ...kept };
   }

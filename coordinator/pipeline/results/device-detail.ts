@@ -75,8 +75,17 @@ function portrayWorst({ name, results, portray }: Shown, count: number): DeviceD
     .map((at) => ({ ...portray!(at), arm: name, best: undefined }));
 }
 
+/** Gives the details of each device that has excerpts. Where some have none, it adds the `count` that gained least. */
+function portrayExcerpted(arm: Shown, count: number): DeviceDetail[] {
+  const { name, streams, portray } = arm;
+  const excerpted = streams.flatMap(({ portrait }, at) => (portrait ? { ...portray!(at), arm: name } : []));
+  if (excerpted.length === streams.length) return excerpted;
+  const devices = new Set(excerpted.map(({ device }) => device));
+  return [...excerpted, ...portrayWorst(arm, count).filter(({ device }) => !devices.has(device))];
+}
+
 /**
- * The portrayed arm is the last whose devices all have excerpts, oracles aside. The fleet's errors are those of the
+ * The portrayed arm is the last whose devices have excerpts, oracles aside. The fleet's errors are those of the
  * first cell.
  */
 export function collectDeviceDetails(cells: Shown[][]): DeviceDetails {
@@ -84,9 +93,9 @@ export function collectDeviceDetails(cells: Shown[][]): DeviceDetails {
     (arms) => arms.findLast(({ hasExcerpts, results }) => hasExcerpts && !results[0].oracle) ?? [],
   );
   const others = cells.flat().filter((arm) => arm.portray && !detailed.includes(arm));
-  const count = Math.max(FEWEST_FOR_AN_ARM, Math.floor(MOST_OTHER_DETAILS / others.length));
+  const count = Math.max(FEWEST_FOR_AN_ARM, Math.floor(MOST_OTHER_DETAILS / Math.max(1, others.length)));
   const portraits = [
-    ...detailed.flatMap(({ name, results, portray }) => results.map((_, at) => ({ ...portray!(at), arm: name }))),
+    ...detailed.flatMap((arm) => portrayExcerpted(arm, count)),
     ...others.flatMap((arm) => portrayWorst(arm, count)),
   ];
   const timelines = cells[0].map(({ name, streams }) => ({
