@@ -74,24 +74,23 @@ function byId(a: { id: string }, b: { id: string }): number {
   return a.id < b.id ? -1 : 1;
 }
 
+type Halves = ReturnType<typeof cutAtDrift>;
+
+/** A task asks for a device's history and then for its future, and one reading of its meters gives both. */
+const lastCuts = new WeakMap<Readings, { meters: Meter[]; halves: Halves }>();
+
+function cutAgain(meters: Meter[], { driftStart, protocol }: Cut, readings: Readings): Halves {
+  if (lastCuts.get(readings)?.meters !== meters) {
+    const channels = meters.map((meter) => meter.read());
+    lastCuts.set(readings, { meters, halves: cutAtDrift(channels, driftStart, protocol) });
+  }
+  return lastCuts.get(readings)!.halves;
+}
+
 /** Registers how to make one part of a device's readings again, and returns its hash. */
-function offer(
-  meters: Meter[],
-  part: "history" | "future",
-  channels: Float64Array[],
-  cut: Cut,
-  readings: Readings,
-): Hash {
+function offer(meters: Meter[], part: keyof Halves, channels: Float64Array[], cut: Cut, readings: Readings): Hash {
   const hash = sha256(encodeReadings(channels));
-  readings.set(hash, () =>
-    encodeReadings(
-      cutAtDrift(
-        meters.map((meter) => meter.read()),
-        cut.driftStart,
-        cut.protocol,
-      )[part],
-    ),
-  );
+  readings.set(hash, () => encodeReadings(cutAgain(meters, cut, readings)[part]));
   return hash;
 }
 
