@@ -34,22 +34,64 @@ const PHRASES = new Map([
   ["private", "starts from the fleet's model, under differential privacy"],
   ["good", "has perfect links"],
   ["poor", "has poor links"],
+  ["prior", "starts from the fleet's prior"],
+  ["classes", "has the budget of its class of hardware"],
+  ["full", "adapts at full size"],
+  ["head", "adapts only its head"],
+  ["calibration", "adapts only its calibration"],
+  ["solve", "solves for its weights"],
+  ["dmshm", "replays past samples that it chose by density, and holds its hidden values steady"],
+  ["reservoir", "as dmshm, with samples chosen at random"],
+  ["no-hint", "as dmshm, and holds hidden values steady only on past samples"],
+  ["der", "replays past samples chosen at random, and holds to its old outputs for them"],
+  ["clear", "learns from novel samples, and holds to the weights that mattered"],
+  ["finetune", "learns from the newest period alone"],
+  ["retrain", "trains again on every period so far"],
+  ["least-missing", "is among one site's meters with the fewest gaps"],
+  ["most-missing", "is among one site's meters with the most gaps"],
+  ["site", "is any meter of one site"],
+  ["fleet", "is among its own site's meters with the fewest gaps"],
+  ["filled-real", "takes filled gaps for real readings"],
+  ["filled-missing", "neither learns nor is scored on filled gaps"],
   [YOURS, "the forecasts that you gave"],
 ]);
 
-function describePart(part: string): string {
-  const [, word, rounds, point] = /^(.*?)(\+rounds)?(?:@(.*))?$/.exec(part)!;
-  const [schedule, parameter] = word.split(":");
-  const scheduled = new Map([
-    ["every", `updates once in ${parameter} ${parameter === "1" ? "window" : "windows"}`],
-    ["drift", `updates when its error passes ${parameter} times the usual`],
-  ]);
-  // A shared rate with a point of its own is not the default one.
-  if (word === "shared" && point) return `updates at the rate ${point}`;
-  return `${PHRASES.get(word) ?? scheduled.get(schedule) ?? word}${point ? ` (${point})` : ""}${rounds ? ", with rounds during the test" : ""}`;
+/** These words hold a number or a name, which their phrase repeats. The first that matches is taken. */
+const PATTERNS: [RegExp, string][] = [
+  [/^(every|batch):1$/, "updates on every window"],
+  [/^every:(.*)/, "updates once in $1 windows"],
+  [/^batch:(.*)/, "updates once in $1 windows, on all of them"],
+  [/^drift:(.*)/, "updates when its error passes $1 times the usual"],
+  [/^(\d+)B$/, "runs what fits in $1 bytes"],
+  [/^(\d+)d$/, "has $1 days of history"],
+  [/^(half|quarter|eighth)$/, "adapts at $1 size"],
+  [/^(adam|adafactor|obsign|momentum|sgd)$/, "uses the optimizer $1"],
+];
+
+function describeWord(word: string): string {
+  const pattern = PATTERNS.find(([matcher]) => matcher.test(word));
+  if (pattern) return word.replace(...pattern);
+  const [name, parameter] = word.split(":");
+  const phrase = PHRASES.get(name);
+  return phrase ? `${phrase}${parameter ? ` (${parameter})` : ""}` : word;
 }
 
-/** A part that names a model, a subset or an optimizer stands for itself. */
+/** What a point in a sweep means depends on the word before it. */
+function describePoint(word: string, point: string): string {
+  if (word === "shared") return `updates at the rate ${point}`;
+  if (word === "private") return `${describeWord(word)} with epsilon ${point}`;
+  if (word === "static" || word === "tuned") return `${describeWord(word)}, after ${point} steps of warmup`;
+  return `${describeWord(word)}, at the rate ${point}`;
+}
+
+function describePart(part: string, place: number): string {
+  // A history comes first in a name, and a subset never does.
+  if (part === "full" && place === 0) return "has its full history";
+  const [, word, rounds, point] = /^(.*?)(\+rounds)?(?:@(.*))?$/.exec(part)!;
+  return `${point ? describePoint(word, point) : describeWord(word)}${rounds ? ", with rounds during the test" : ""}`;
+}
+
+/** A part that names a model, or something of a plug-in's, stands for itself. */
 export function describeArm(name: string): string {
   return name.split("/").map(describePart).join("; ");
 }

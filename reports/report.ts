@@ -120,7 +120,7 @@ export function buildReport(summary: Summary, details: Details, recipe: Recipe):
     before: [
       {
         title: "The arms",
-        about: `An arm is one way to run the meters. ${baseline}`,
+        about: `An arm is one way to run the meters.${summary.study === "forgetting" ? "" : ` ${baseline}`}`,
         tables: [overview],
         rowsAtFirst: ARMS_AT_FIRST,
       },

@@ -3,8 +3,16 @@ import { describeArm } from "../arm-phrases.ts";
 import { type Summary, type Table, YOURS } from "../summary.ts";
 import { accuracyOf } from "./breakdowns.ts";
 
+/** The forgetting study has no baseline, and a table of its own for the errors. */
+function tabulateMethods({ arms }: Summary): Table {
+  const rows = arms.map(({ name }) => ({ arm: name, eachDevice: describeArm(name) }));
+  const title = "Each learns one period after another, and tries in its own way not to forget the earlier ones.";
+  return { name: "overview", title, rows };
+}
+
 /** Over several cells a count of devices is a mean, so it is then given as a share. */
 export function tabulateOverview(summary: Summary): Table {
+  if (summary.study === "forgetting") return tabulateMethods(summary);
   const arms = summary.arms.filter((arm) => "benefit" in arm);
   const isWhole = arms.every(({ harmed }) => Number.isInteger(harmed));
   const baseline = (name: string): string =>

@@ -183,5 +183,13 @@ test.each([
   ],
   ["shared@0.001", "updates at the rate 0.001"],
   ["every:4", "updates once in 4 windows"],
+  ["every:1", "updates on every window"],
+  ["40712B", "runs what fits in 40712 bytes"],
+  ["static@50", "never updates, after 50 steps of warmup"],
+  ["adam@0.001", "uses the optimizer adam, at the rate 0.001"],
+  ["full/static", "has its full history; never updates"],
+  ["seasonal/full/solve", "seasonal; adapts at full size; solves for its weights"],
+  ["14d/seasonal/prior", "has 14 days of history; seasonal; starts from the fleet's prior"],
+  ["finetune:2", "learns from the newest period alone (2)"],
   ["constructor", "constructor"],
 ])("the arm %s is described", (name, phrase) => expect(describeArm(name)).toBe(phrase));

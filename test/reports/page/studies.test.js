@@ -74,6 +74,9 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     for (const name of figures) await page.waitForSelector(`figure[data-name="${name}"] .chart svg`);
     expect(await figureIn(page, figures[0]).textContent()).toContain(text);
     expect((await page.locator("#answer p").allTextContents()).join(" ")).toBe(summary.answer);
+    const arms = await rowsIn(page, "overview");
+    expect(arms.length).toBeGreaterThan(1);
+    expect(arms.filter((row) => row["each device"] === row.arm.replaceAll("/", "; "))).toEqual([]);
     const [{ name, rows }] = summary.tables;
     const [field, heading] = study === "forgetting" ? ["predictionError", "prediction error"] : ["error", "error"];
     const more = page.locator(`.table[data-name="${name}"]`).getByRole("button", { name: "Show more" });
