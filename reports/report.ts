@@ -7,7 +7,7 @@ import { ageFigures, chooseCharted, costFigures, rangeFigures, totalsFigures } f
 import type { Details, MeterRow } from "./details.ts";
 import { footnotes, opening } from "./opening.ts";
 import { armLabel } from "./phrases.ts";
-import type { Summary, Table } from "./summary.ts";
+import type { Row, Summary, Table } from "./summary.ts";
 import { armTables } from "./tables/arm-tables.ts";
 import { tabulateOverview } from "./tables/overview.ts";
 
@@ -88,7 +88,14 @@ function describeBaselines(baselines: Map<string, string>): string {
     : `Every benefit is against the arm ${names[0]}.`;
 }
 
-const ARMS_AT_FIRST = 8;
+const ARMS_AT_FIRST = 12;
+
+/** A table that is too long to show whole begins with the arms that the answer is about. */
+function leadWith(names: string[], table: Table): Table {
+  if (table.rows.length <= ARMS_AT_FIRST) return table;
+  const rank = ({ arm }: Row): number => (names.includes(arm as string) ? 0 : 1);
+  return { ...table, rows: table.rows.toSorted((a, b) => rank(a) - rank(b)) };
+}
 
 /** These tables have a section of their own. */
 const PLACED = { totals: ["totals"], ranges: ["ranges"], late: ["late", "ages"], cost: ["memory", "energy", "radio"] };
@@ -106,7 +113,7 @@ export function buildReport(summary: Summary, details: Details, recipe: Recipe):
   const named = (names: string[]): Table[] =>
     [...summary.tables, ...measures].filter(({ name }) => names.includes(name));
   const isUnplaced = ({ name }: Table): boolean => !Object.values(PLACED).flat().includes(name);
-  const overview = tabulateOverview(summary);
+  const overview = leadWith([against, arm], tabulateOverview(summary));
   const pooled = cells.length > 0 ? " Figures are means over a meter's cells, and its charts are of the first." : "";
   const ofFleet = [
     ...fleetFigures(details, arm, against, labelOf, cells.length > 0),

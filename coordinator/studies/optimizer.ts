@@ -145,10 +145,14 @@ function probeRows(names: string[], probes: Probes[], studyResults: StudyResults
   });
 }
 
+function rankAt(reading: string, names: string[], studyResults: StudyResults): ArmSummary[] {
+  const rank = ({ benefit }: ArmSummary): number => Math.round(benefit.median / TIE_POINTS);
+  return armsAt(reading, names, studyResults).sort((a, b) => rank(b) - rank(a));
+}
+
 /** Names what devices ran, since under a budget optimizers may adapt different subsets. */
 function bestAt(reading: string, names: string[], studyResults: StudyResults): string {
-  const rank = ({ benefit }: ArmSummary): number => Math.round(benefit.median / TIE_POINTS);
-  const [best, next] = armsAt(reading, names, studyResults).sort((a, b) => rank(b) - rank(a));
+  const [best, next] = rankAt(reading, names, studyResults);
   const rival = next
     ? `; it ${versus(studyResults.compare(best.name, next.name), `the next best (${formatFirmware(next.firmware)})`)}`
     : "";
@@ -169,6 +173,7 @@ export const optimizerStudy: Study = {
       answer: studyResults.arms.some(({ updates }) => updates > 0)
         ? `At the shared rate ${sharedRate}, ${bestAt("shared", names, studyResults)}. At rehearsed rates, ${bestAt("tuned", names, studyResults)}.`
         : "No device adapted, with any optimizer.",
+      lead: rankAt("shared", names, studyResults)[0].name,
       figures: buildFigures(names, studyResults),
       comparisons: READINGS.flatMap((reading) => {
         const [first, ...others] = armsAt(reading, names, studyResults);

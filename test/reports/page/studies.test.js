@@ -92,6 +92,7 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     ["federation", (answer) => `full/good/${/fed\w+(\+rounds)?/.exec(answer)[0]}`],
     ["frontier", (answer) => /dlinear\/[\w/]+/.exec(answer)[0]],
     ["budget", (answer) => `${/\((\d+) bytes\)/.exec(answer)[1]}B`],
+    ["optimizer", (answer) => `${/full (\w+)/.exec(answer)[1]}/shared`],
     ["untuned", () => "shared"],
   ])(
     "the report of %s opens with the terminal's answer in the largest type, and shows its arm",
@@ -104,8 +105,15 @@ describe.skipIf(!BROWSER)("in a browser", () => {
       expect(largest).toMatch(/^\S.{20,}\.$/);
       expect(summary.answer.slice(0, largest.length)).toBe(largest);
       expect(await page.locator("select").inputValue()).toBe(findArm(largest));
+      expect((await rowsIn(page, "overview")).map(({ arm }) => arm)).toContain(findArm(largest));
     },
   );
+
+  test("on a phone, the table of arms shows each one's benefit with no scrolling", async () => {
+    const { page } = await openReport("untuned", PHONE);
+    const { x, width } = await page.locator("#the-arms thead th", { hasText: "benefit" }).boundingBox();
+    expect(x + width).toBeLessThan(PHONE.viewport.width);
+  });
 
   test("recommend's table gives each meter's model, settings and schedule, and marks one that departs", async () => {
     const { table, page } = await openReport("recommend");
