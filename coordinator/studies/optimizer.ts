@@ -16,6 +16,7 @@ import { snapshotOf, tuneFleet, warmUpFleet } from "../pipeline/commission/commi
 import { type Commissioned, deployFleet, refuseMisfits, refuseSolved } from "../pipeline/deploy/deploy.ts";
 import type { Fleet } from "../pipeline/fleet/fleet.ts";
 import { armMaker, oracleRate, type Replayed, replayArms } from "../pipeline/replay/replay-arms.ts";
+import { explainNoAdapting } from "../pipeline/results/notes.ts";
 import { type Measured, StudyResults } from "../pipeline/results/study-results.ts";
 import type { Study } from "./study.ts";
 
@@ -172,7 +173,7 @@ export const optimizerStudy: Study = {
     return studyResults.conclude({
       answer: studyResults.arms.some(({ updates }) => updates > 0)
         ? `At the shared rate ${sharedRate}, ${bestAt("shared", names, studyResults)}. At rehearsed rates, ${bestAt("tuned", names, studyResults)}.`
-        : "No device adapted, with any optimizer.",
+        : explainNoAdapting(studyResults.cells[0].devices),
       lead: rankAt("shared", names, studyResults)[0].name,
       figures: buildFigures(names, studyResults),
       comparisons: READINGS.flatMap((reading) => {

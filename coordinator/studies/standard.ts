@@ -19,7 +19,7 @@ import { listLateFleets, USUAL_JOINING } from "../pipeline/fleet/late-joiners.ts
 import { armMaker, replayArms } from "../pipeline/replay/replay-arms.ts";
 import { checkRounds, sharingOf } from "../pipeline/replay/streams.ts";
 import { buildNeedsFigures } from "../pipeline/results/needs-figure.ts";
-import { squeezed } from "../pipeline/results/notes.ts";
+import { explainNoAdapting, squeezed } from "../pipeline/results/notes.ts";
 import { type Measured, StudyResults } from "../pipeline/results/study-results.ts";
 import { type ArmName, USUAL_ARMS } from "../scenario/options/options.ts";
 import { SettingError } from "../scenario/setting-error.ts";
@@ -82,10 +82,10 @@ const ASKED = new Map([
   ["federated tuned", ["Averaging with the fleet", "learning alone"]],
 ]);
 
-function writeAnswer({ arms }: StudyResults, comparisons: Comparison[], settings: Table | undefined): string {
+function writeAnswer({ arms, cells }: StudyResults, comparisons: Comparison[], settings: Table | undefined): string {
   const adapting = arms.filter(({ updates }) => updates > 0);
   const arm = adapting.find(({ name }) => name === "tuned") ?? adapting[0];
-  if (!arm) return "No device adapted in this run.";
+  if (!arm) return explainNoAdapting(cells[0].devices);
   const medians = (settings?.rows ?? []).filter((row) => row.arm === arm.name).map(({ benefit }) => benefit as number);
   return compact([
     describeGain(arm, { adapting: true }),

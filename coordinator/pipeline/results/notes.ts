@@ -29,6 +29,15 @@ function noteOn({ deployment, warmup, tuning }: Commissioned): string | undefine
   return undefined;
 }
 
+/** Answers for a run in which no device adapted, with what one of them needs against what it has. */
+export function explainNoAdapting(devices: Commissioned[]): string {
+  const held = devices.map(({ deployment }) => deployment).find((deployment) => deployment.level !== "adaptive");
+  if (!held) return "No device adapted in this run.";
+  return held.level === "static"
+    ? `No device adapted, since no way of adapting fits: ${held.reason}.`
+    : `No device adapted, since the model does not fit: ${held.reason}. A device with no model is scored as the naive forecast, which repeats the last day.`;
+}
+
 /** One note for all the arms that have some of a count. */
 function byArm(arms: ArmSummary[], count: (arm: ArmSummary) => number, lead: string): string[] {
   const counted = arms.filter((arm) => count(arm) > 0).map((arm) => `${fewDigits(count(arm))} in ${arm.name}`);

@@ -236,6 +236,14 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     },
   );
 
+  test("where nothing fits, the answer says what is needed against what there is", async () => {
+    const { page } = await openReport("tiny");
+    const frozenBytes = armOf(await runOnce("untuned"), "static").ramBytes;
+    expect(await page.locator("#answer p").first().textContent()).toContain(
+      `needs ${frozenBytes} bytes of RAM and has 1024`,
+    );
+  });
+
   test("the baseline is static, even where nothing fits and every arm repeats the last day", async () => {
     const { page } = await openReport("tiny");
     expect(await page.locator("#the-arms").textContent()).toContain("against the arm static.");
