@@ -75,12 +75,24 @@ async function measure(fleet: Fleet, run: RunTasks): Promise<Measured> {
   return { ...early, late: await Promise.all(late) };
 }
 
-/** The answer tells of these comparisons, each by the words for its two arms. */
-const ASKED = new Map([
-  ["tuned shared", ["Tuning each device", "the default rate"]],
-  ["tuned pooled", ["Tuning each device", "the fleet's one best rate"]],
-  ["federated tuned", ["Averaging with the fleet", "learning alone"]],
-]);
+/** The answer has a sentence for each of these arms, with the words for the arms that it is set against. */
+const ASKED: { arm: string; subject: string; rivals: Record<string, string> }[] = [
+  {
+    arm: "tuned",
+    subject: "Tuning each device's rate",
+    rivals: { shared: "the default rate", pooled: "the fleet's one best rate" },
+  },
+  { arm: "federated", subject: "Averaging with the fleet", rivals: { tuned: "learning alone" } },
+];
+
+function describeComparisons(comparisons: Comparison[]): string[] {
+  return ASKED.flatMap(({ arm, subject, rivals }) => {
+    const verdicts = comparisons
+      .filter((comparison) => comparison.arm === arm)
+      .map((comparison) => versus(comparison, rivals[comparison.against]));
+    return verdicts.length > 0 ? `${subject} ${verdicts.join(", and ")}.` : [];
+  });
+}
 
 function writeAnswer({ arms, cells }: StudyResults, comparisons: Comparison[], settings: Table | undefined): string {
   const adapting = arms.filter(({ updates }) => updates > 0);
@@ -91,10 +103,7 @@ function writeAnswer({ arms, cells }: StudyResults, comparisons: Comparison[], s
     describeGain(arm, { adapting: true }),
     settings &&
       `Over the ${medians.length} settings below, that median ran from ${tenths(Math.min(...medians))}% to ${tenths(Math.max(...medians))}%.`,
-    ...comparisons.flatMap((comparison) => {
-      const sides = ASKED.get(`${comparison.arm} ${comparison.against}`);
-      return sides ? `${sides[0]} ${versus(comparison, sides[1])}.` : [];
-    }),
+    ...describeComparisons(comparisons),
   ]).join(" ");
 }
 
