@@ -14,10 +14,19 @@ export function armLabel({ name, oracle }: { name: string; oracle?: boolean }): 
   return oracle ? `${name} (reads the test half)` : name;
 }
 
-/** Writes "cut the error by a median 6.9% (…)". */
-export function gained({ benefit, seeds }: ArmSummary): string {
-  const range = seeds ? `; ${tenths(seeds.benefit[0])} to ${tenths(seeds.benefit[1])} over ${seeds.count} seeds` : "";
-  return `cut the error by a median ${tenths(benefit.median)}% (${certainty(benefit)}${range})`;
+/** A cut below zero is told as a rise, since "cut by -5%" is easily read as a gain. */
+export function orientCut(cut: Estimate): { verb: "cut" | "raised"; change: Estimate } {
+  const { median, low, high } = cut;
+  if (!tenths(median).startsWith("-")) return { verb: "cut", change: cut };
+  return { verb: "raised", change: { median: -median, low: high && -high, high: low && -low } };
+}
+
+/** Writes "cut the error by a median 6.9% (…)", or "raised" it. */
+export function gained({ benefit, seeds }: Pick<ArmSummary, "benefit" | "seeds">): string {
+  const { verb, change } = orientCut(benefit);
+  const ends = verb === "cut" ? seeds?.benefit : seeds?.benefit.map((end) => -end).reverse();
+  const range = seeds ? `; ${ends!.map(tenths).join(" to ")} over ${seeds.count} seeds` : "";
+  return `${verb} the error by a median ${tenths(change.median)}% (${certainty(change)}${range})`;
 }
 
 /** Writes "5 of 240 devices". Over several cells the count is a mean, and may be no whole number. */

@@ -3,7 +3,7 @@ import { randomStream } from "../../common/random.ts";
 import { estimateMean, estimateMedian, interpolate, median, undominated } from "../../common/statistics.ts";
 import { describeArm } from "../../reports/arm-phrases.ts";
 import { advance, NOT_STARTED, secondsLeft, shareDone } from "../../reports/live-events.ts";
-import { harmedOf, versus } from "../../reports/phrases.ts";
+import { gained, harmedOf, versus } from "../../reports/phrases.ts";
 import { benefitOf, compareArms, summarizeArm } from "../../reports/results.ts";
 
 const stream = () => randomStream(0, "test", "statistics");
@@ -169,6 +169,14 @@ test("a mean's interval is Student's", () => {
   expect(upTo(5).high).toBeCloseTo(4.9632, 2);
   expect(upTo(12).high).toBeCloseTo(8.7909, 2);
   expect(upTo(1)).toEqual({ mean: 1, low: null, high: null });
+});
+
+test("a cut below zero is told as a rise", () => {
+  const seeds = { count: 3, benefit: [-13, 1] };
+  expect(gained({ benefit: { median: -11.9, low: -14.8, high: 0.5 }, seeds })).toBe(
+    "raised the error by a median 11.9% (95% interval -0.5 to 14.8; -1.0 to 13.0 over 3 seeds)",
+  );
+  expect(gained({ benefit: { median: -0.01, low: null, high: null } })).toMatch(/^cut the error by a median 0\.0%/);
 });
 
 test("a mean count of harmed devices is given as a share", () => {

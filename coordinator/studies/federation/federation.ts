@@ -3,7 +3,7 @@
 import { formatBytes, formatSchedule, rounded, tenths } from "../../../common/format.ts";
 import type { Estimate } from "../../../common/statistics.ts";
 import { ERROR, estimated, type Figure, WITH_INTERVALS } from "../../../reports/charts/figure.ts";
-import { certainty } from "../../../reports/phrases.ts";
+import { certainty, orientCut } from "../../../reports/phrases.ts";
 import { benefitOf } from "../../../reports/results.ts";
 import type { ArmSummary } from "../../../reports/summary.ts";
 import { intervalOf, radioOf } from "../../../reports/tables/breakdowns.ts";
@@ -123,9 +123,8 @@ function findBest({ history, links }: Varies, studyResults: StudyResults, cuts: 
 
 function writeVerdict({ history, links }: Varies, studyResults: StudyResults, cuts: Map<ArmSummary, Estimate>): string {
   const describe = (arm: ArmSummary, what = "it"): string => {
-    const { median, low, high } = cuts.get(arm)!;
-    const change = median >= 0 ? { median, low, high } : { median: -median, low: high && -high, high: low && -low };
-    return `${median >= 0 ? "cut" : "raised"} ${what} by ${tenths(change.median)}% (${certainty(change)}) for ${formatBytes(Math.round(arm.bytesUp + arm.bytesDown))}`;
+    const { verb, change } = orientCut(cuts.get(arm)!);
+    return `${verb} ${what} by ${tenths(change.median)}% (${certainty(change)}) for ${formatBytes(Math.round(arm.bytesUp + arm.bytesDown))}`;
   };
   const isFirst = history === HISTORIES[0] && links === LINKS[0];
   const best = findBest({ history, links }, studyResults, cuts);
