@@ -58,7 +58,7 @@ const PHRASES = new Map([
 
 /** These words hold a number or a name, which their phrase repeats. The first that matches is taken. */
 const PATTERNS: [RegExp, string][] = [
-  [/^(every|batch):1$/, "updates on every window"],
+  [/^(every|batch):1$/, "updates on every window of new readings"],
   [/^every:(.*)/, "updates once in $1 windows"],
   [/^batch:(.*)/, "updates once in $1 windows, on all of them"],
   [/^drift:(.*)/, "updates when its error passes $1 times the usual"],

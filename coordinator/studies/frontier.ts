@@ -97,7 +97,7 @@ export const frontierStudy: Study = {
     const answer = best
       ? [
           `${best.name} has the lowest error, ${rounded(best.mse)}, in ${formatBytes(best[memory])} of ${memory === "ramBytes" ? "RAM" : "state"}; against ${baseline.name} it ${gained(best)}.`,
-          `Nothing beats ${onAll.size} of the ${points.length} choices on error, RAM and update latency at once: ${[...onAll].map(({ name }) => name).join(", ")}.`,
+          `Of the ${points.length} choices, no other beats these on error, size and update latency at once: ${[...onAll].map(({ name }) => name).join(", ")}.`,
         ].join(" ")
       : "Nothing fits this budget.";
     const rows = points.map((arm) => ({

@@ -39,9 +39,9 @@ export const leakageStudy: Study = {
     const studyResults = await StudyResults.gather(fleets, (fleet) => measure(fleet, run));
     const inflation = studyResults.compare("leaky", "delayed");
     const answer = [
-      `A leaky stream shows a median benefit of ${tenths(studyResults.arm("leaky").benefit.median)}%, and the same stream with its updates delayed ${tenths(studyResults.arm("delayed").benefit.median)}%.`,
-      `Their gap is the inflation: leaky ${versus(inflation)}.`,
-      `The clean protocol ${gained(studyResults.arm("clean"))}.`,
+      `Learning from readings that are later scored (leaky) shows a median benefit of ${tenths(studyResults.arm("leaky").benefit.median)}%, against ${tenths(studyResults.arm("delayed").benefit.median)}% when each update waits until its readings are past (delayed).`,
+      `The gap is what the leak adds: leaky ${versus(inflation)}.`,
+      `With no leak and no overlap between windows (clean), adapting ${gained(studyResults.arm("clean"))}.`,
     ].join(" ");
     const rows = studyResults.arms.map((arm) => ({ arm: arm.name, ...accuracyOf(arm), updates: arm.updates }));
     const adapting = ["leaky", "delayed", "clean"].map((name) => studyResults.arm(name));

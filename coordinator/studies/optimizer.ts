@@ -155,7 +155,7 @@ function rankAt(reading: string, names: string[], studyResults: StudyResults): A
 function bestAt(reading: string, names: string[], studyResults: StudyResults): string {
   const [best, next] = rankAt(reading, names, studyResults);
   const rival = next
-    ? `; it ${versus(studyResults.compare(best.name, next.name), `the next best (${formatFirmware(next.firmware)})`)}`
+    ? `; it ${versus(studyResults.compare(best.name, next.name), `the next best, ${formatFirmware(next.firmware)}`)}`
     : "";
   return `${formatFirmware(best.firmware)} ${gained(best)}${rival}`;
 }

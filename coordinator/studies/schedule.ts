@@ -1,6 +1,6 @@
 // `study schedule` sets periodic against drift-triggered updates, at equal shares of updates.
 
-import { formatSchedule, tenths } from "../../common/format.ts";
+import { formatIntervalEnd, formatSchedule } from "../../common/format.ts";
 import { type Estimate, interpolate } from "../../common/statistics.ts";
 import type { Schedule } from "../../meter-agent/device/schedules.ts";
 import { ERROR, type Figure } from "../../reports/charts/figure.ts";
@@ -49,11 +49,11 @@ export const scheduleStudy: Study = {
     const cuts = new Map(others.map(formatSchedule).map((name) => [name, overPeriodic(name, studyResults)]));
     const ranked = [...cuts].sort(([, a], [, b]) => b.median - a.median);
     const describe = ([name, cut]: (typeof ranked)[number]): string =>
-      `${tenths(cut.median)}% at ${name} (${certainty(cut)})`;
+      `${formatIntervalEnd(cut.median)}% at ${name} (${certainty(cut)})`;
     const clear = (isSo: (cut: Estimate) => boolean): number => ranked.filter(([, cut]) => isSo(cut)).length;
-    const verdict = `They are clearly ahead at ${clear(({ low }) => low! > 0)} of ${ranked.length} settings, and clearly behind at ${clear(({ high }) => high! < 0)}.`;
+    const verdict = `It is clearly ahead at ${clear(({ low }) => low! > 0)} of ${ranked.length} settings, and clearly behind at ${clear(({ high }) => high! < 0)}.`;
     const answer = [
-      `Against periodic updates at the same number, triggered ones cut the error by a median that runs from ${describe(ranked[ranked.length - 1])} to ${describe(ranked[0])}.`,
+      `Updating when the error rises, against as many updates at fixed times, cut the error by a median that runs from ${describe(ranked[ranked.length - 1])} to ${describe(ranked[0])}.`,
       ...(ranked[0][1].low === null ? [] : [verdict]),
       `Updating on every window ${gained(studyResults.arm("every:1"))}.`,
     ].join(" ");

@@ -76,7 +76,9 @@ function spread(filled: string, studyResults: StudyResults): string {
   const [low, high] = [ranked[0], ranked.at(-1)].map(
     (arm) => arm && `${tenths(arm.benefit.median)}% (${studyResults.varies(arm).selection}; ${certainty(arm.benefit)})`,
   );
-  return ranked.length > 0 ? `the rule moves the median benefit from ${low} to ${high}` : "every meter is excluded";
+  return ranked.length > 0
+    ? `the choice of meters moves the median benefit from ${low} to ${high}`
+    : "every meter is excluded";
 }
 
 export const selectionStudy: Study = {
@@ -100,7 +102,7 @@ export const selectionStudy: Study = {
     });
     const site = chooseSite(fleets[0]);
     return studyResults.conclude({
-      answer: `With filled readings taken as real, as in the paper, ${spread("real", studyResults)}. With them left unscored, ${spread("missing", studyResults)}.`,
+      answer: `With filled gaps taken for real readings, as in the paper, ${spread("real", studyResults)}. With them left unscored, ${spread("missing", studyResults)}.`,
       figures: [benefitByArm("selection", "Benefit by choice of meters", studyResults.arms)],
       notes:
         fleets[0].scenario.meters && fleets[0].scenario.files.length > 0

@@ -64,7 +64,7 @@ export const warmupStudy: Study = {
       `The length of warmup alone moves the median benefit between ${tenths(Math.min(...benefits))}% and ${tenths(Math.max(...benefits))}%;`,
       `the static error is lowest at ${lowest.steps} steps (${rounded(lowest.staticError)}).`,
       `From the checkpoint that validation picks, adapting ${gained(studyResults.arm("validation"))}.`,
-      `That benefit ${versus(residual, "the one at the checkpoint that an oracle picks on the test half")}.`,
+      `Judged by its benefit, that checkpoint ${versus(residual, "the one with the lowest static error in the test")}.`,
     ].join(" ");
     const title =
       "Tuned adaptation against the same checkpoint frozen. The oracle picks each device's checkpoint on the test half.";

@@ -40,6 +40,7 @@ const HEADINGS: Record<string, string> = {
   modelledEnergy: "energy, modelled",
   yearlyEnergy: "a year",
   yearlyCharge: "its charge",
+  pooled: "on the mean",
   p95: "95th pct",
 };
 const RANGES = [

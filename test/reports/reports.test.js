@@ -191,7 +191,7 @@ test.each([
   ],
   ["shared@0.001", "updates at the rate 0.001"],
   ["every:4", "updates once in 4 windows"],
-  ["every:1", "updates on every window"],
+  ["every:1", "updates on every window of new readings"],
   ["40712B", "runs what fits in 40712 bytes"],
   ["static@50", "never updates, after 50 steps of warmup"],
   ["adam@0.001", "uses the optimizer adam, at the rate 0.001"],

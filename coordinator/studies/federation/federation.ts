@@ -129,7 +129,12 @@ function writeVerdict({ history, links }: Varies, studyResults: StudyResults, cu
   const isFirst = history === HISTORIES[0] && links === LINKS[0];
   const best = findBest({ history, links }, studyResults, cuts);
   const { strategy, rounds } = studyResults.varies(best);
-  return `${nameArm({ strategy, rounds })} ${describe(best, isFirst ? "the error of learning alone" : "it")}, and a head end ${describe(studyResults.arm({ history, links, kind: "head-end" }))}`;
+  const name = nameArm({ strategy, rounds });
+  const headEnd = describe(studyResults.arm({ history, links, kind: "head-end" }));
+  // The first verdict stands alone in the report's largest type, and the others lean on it.
+  return isFirst
+    ? `the best strategy (${name}) ${describe(best, "the error of learning alone")} of radio, and training at the head end ${headEnd}`
+    : `${name} ${describe(best)}, and the head end ${headEnd}`;
 }
 
 function buildFigure(history: string, studyResults: StudyResults, cuts: Map<ArmSummary, Estimate>): Figure {

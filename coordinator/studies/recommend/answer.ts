@@ -1,7 +1,9 @@
 // This file says what to put on the meters, what that needs, and what it gains.
 import { compact, countOf, formatBytes, tenths } from "../../../common/format.ts";
 import { groupBy } from "../../../common/statistics.ts";
+import { describeArm } from "../../../reports/arm-phrases.ts";
 import { describeYear, gained, harmedOf, versus } from "../../../reports/phrases.ts";
+import { firmwareColumns } from "../../pipeline/results/device-rows.ts";
 import type { StudyResults } from "../../pipeline/results/study-results.ts";
 import { COMMON, describe, FROZEN, RECOMMENDED, type Searched } from "./plan.ts";
 
@@ -10,8 +12,8 @@ export function writeAnswer(studyResults: StudyResults<Searched>, energy: number
   const { cells } = studyResults;
   const deviceChoices = cells.flatMap((cell) => cell.deviceChoices);
   const [commonest] = groupBy(
-    deviceChoices.flatMap(({ picked }) => (picked ? describe(picked) : [])),
-    (text) => text,
+    deviceChoices.flatMap(({ picked }) => picked ?? []),
+    describe,
   ).sort((a, b) => b.length - a.length);
   if (!commonest) return `Nothing fits this budget${energy ? ` and ${energy} J a year` : ""}, so there is no plan.`;
   const share = (count: number): string =>
@@ -23,12 +25,14 @@ export function writeAnswer(studyResults: StudyResults<Searched>, energy: number
   const baseline = studyResults.arm("static").firmware.undeployable
     ? "a DLinear that never updates, or the naive forecast where that does not fit"
     : "a DLinear that never updates";
+  const { schedule } = firmwareColumns({ firmware: commonest[0].firmware, deployed: true });
   const radio = plan.bytesUp + plan.bytesDown;
   return compact([
-    `Put this on ${whom}: ${commonest[0]}.`,
+    `Put this on ${whom}: ${describe(commonest[0])}.`,
     !deviceChoices.some(({ tried }) => tried) &&
       "That is the untried default, since no device has the 10 real validation windows that choosing takes.",
-    `The plan needs up to ${formatBytes(plan.ramBytes)} of RAM and ${formatBytes(plan.flashBytes)} of flash, ${radio > 0 ? `${formatBytes(radio)} over the radio, ` : ""}and ${describeYear(plan)}.`,
+    `Those are the model and its settings${schedule ? `, and ${schedule} means that it ${describeArm(schedule)}` : ""}.`,
+    `The plan needs up to ${formatBytes(plan.ramBytes)} of RAM and ${formatBytes(plan.flashBytes)} of flash, ${radio > 0 ? `${formatBytes(radio)} over the radio to set it up, ` : ""}and ${describeYear(plan)}.`,
     `Against ${baseline}, it ${gained(plan)}, and harmed ${harmedOf(plan)}.`,
     `The model alone gives ${tenths(studyResults.arm(FROZEN).benefit.median)}%; adapting it ${versus(studyResults.compare(RECOMMENDED, FROZEN), "leaving it frozen")}.`,
     departing > 0 &&

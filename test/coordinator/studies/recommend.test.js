@@ -37,7 +37,7 @@ describe("recommend", () => {
   test("opens with what to put on the meters, what that needs and what it gains, and stays brief", () => {
     const text = renderSummary(usual.summary);
     expect(text.replaceAll("\n", " ")).toMatch(
-      /^Put this on every device: seasonal.* kB of RAM .* cut the error by .*Each device forecasts/,
+      /^Put this on every device: seasonal.* means that it updates .* kB of RAM .* cut the error by .*Each device forecasts/,
     );
     expect(text).not.toContain("dlinear forecasts");
     expect(text.split("\n").length).toBeLessThanOrEqual(30);
