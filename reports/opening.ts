@@ -82,9 +82,9 @@ function describe(setup: Setup, varied: string[], isPlan: boolean): Record<(type
     .filter(([name]) => !varied.includes(name))
     .map(([name, value]) => `${flagOf(name)} ${value}`);
   const conditions = flags.length > 0 ? `With ${flags.join(", ")}.` : "";
-  if (setup.periods) return { ...describePeriods(setup, source, terms[0]), conditions };
   const late = setup.lateMeters ? `; ${setup.lateMeters} more joined late` : "";
   const leftOut = excludedMeters > 0 ? `; ${excludedMeters} more ${excludedMeters > 1 ? "were" : "was"} left out` : "";
+  if (setup.periods) return { ...describePeriods(setup, `${source}${leftOut}`, terms[0]), conditions };
   return {
     data: `${source}${devices < meters ? `, on ${countOf(devices, "device")}` : ""}${late}${leftOut}. One reading ${describeSpacing(setup)}.`,
     task: `${terms.join(", ")}.`,
@@ -93,13 +93,23 @@ function describe(setup: Setup, varied: string[], isPlan: boolean): Record<(type
   };
 }
 
+const EITHER = new Intl.ListFormat("en-GB", { type: "disjunction" });
+
+/** Lines that differ only in the count that they begin with become one, as in "15, 85 or 92 meters". */
+function mergeCounts(lines: string[]): string[] {
+  const parted = lines.map((line) => /^(\d*)(.*)/s.exec(line)!);
+  return groupBy(parted, ([, , rest]) => rest).map(
+    (alike) => `${EITHER.format(new Set(alike.map(([, count]) => count)))}${alike[0][2]}`,
+  );
+}
+
 export function opening({ setup, cells, variants, varied, study }: Outline & { study?: string }): string[] {
   const setups = [variants, cells, [setup]].find(({ length }) => length > 0)!;
   const byData = groupBy(setups, ({ data }) => data).map((ofData) =>
     ofData.map((cell) => describe(cell, varied, study === "recommend")),
   );
   const lines = byData.flatMap((ofData) =>
-    PARTS.flatMap((part) => [...new Set(ofData.map((one) => one[part]))].filter(Boolean)),
+    PARTS.flatMap((part) => mergeCounts(ofData.map((one) => one[part]).filter(Boolean))),
   );
   const seeds = new Set(cells.map(({ seed }) => seed)).size;
   const pooled = `Figures pool ${cells.length} cells, with ${countOf(seeds, "seed")}; a count of devices is a mean over its cells. cells.csv has each apart.`;

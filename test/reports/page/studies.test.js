@@ -236,6 +236,21 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     },
   );
 
+  test("the opening gives several counts of meters in one sentence", async () => {
+    const { setup } = (await runOnce("untuned")).summary;
+    const variants = [15, 15, 85, 92].map((meters) => ({ ...setup, meters, devices: meters }));
+    const page = await openChanged("untuned", { variants });
+    expect((await page.locator(".done").textContent()).match(/[\d, or]+ meters from/g)).toEqual([
+      "15, 85 or 92 meters from",
+    ]);
+  });
+
+  test("the forgetting study's opening counts the meters that were left out", async () => {
+    const { setup } = (await runOnce("forgetting")).summary;
+    const page = await openChanged("forgetting", { setup: { ...setup, excludedMeters: 81 } });
+    expect(await page.locator(".done").textContent()).toContain("81 more were left out");
+  });
+
   test("where nothing fits, the answer says what is needed against what there is", async () => {
     const { page } = await openReport("tiny");
     const frozenBytes = armOf(await runOnce("untuned"), "static").ramBytes;
