@@ -227,7 +227,9 @@ function planeChart(figure: Figure, width: number): Chart {
   const notes = [
     ...upright.map(({ x, label }) => ({ x: across(x), y: options.marginTop + 8, text: label })),
     ...level.map(({ y, label }) => ({ x: width - options.marginRight, y: up(y), text: label })),
-    ...drawn.flatMap((point) => (point.note ? { ...locate(point), text: printable(point.note), isOfPoint: true } : [])),
+    ...drawn.flatMap((point) =>
+      point.note ? { ...locate(point), text: printable(point.note), colour: looks.get(point.series)!.colour } : [],
+    ),
   ];
   placeNotes(svg, notes, drawn.filter(({ series }) => !isDense(series)).map(locate), {
     left: options.marginLeft,

@@ -20,8 +20,8 @@ export function svgElement(
   return made;
 }
 
-/** A note that `isOfPoint` has a line to that point, so that it is never taken for a neighbour's. */
-type Note = Spot & { isOfPoint?: boolean };
+/** A point's note has a line to it in the point's `colour`, so that it is never taken for a neighbour's. */
+type Note = Spot & { colour?: string };
 
 /** No note covers any of the `dots`, and one that finds no room is left out. */
 export function placeNotes(chart: Element, notes: Note[], dots: Spot[], frame: Box): void {
@@ -40,9 +40,9 @@ export function placeNotes(chart: Element, notes: Note[], dots: Spot[], frame: B
       (other) =>
         box.left >= other.right || box.right <= other.left || box.top >= other.bottom || box.bottom <= other.top,
     );
-  for (const { x, y, text, isOfPoint } of notes) {
+  for (const { x, y, text, colour } of notes) {
     const width = CHARACTER_PIXELS * text.length;
-    const boxes = (isOfPoint ? PLACES.map((place) => place + Math.sign(place) / 2) : PLACES).flatMap((place) =>
+    const boxes = (colour ? PLACES.map((place) => place + Math.sign(place) / 2) : PLACES).flatMap((place) =>
       [x + 4, x - 4 - width, Math.max(frame.left, Math.min(frame.right - width, x - width / 2))].map((left) => {
         const top = y + (place - 0.5) * LINE_PIXELS;
         return { left, right: left + width, top, bottom: top + LINE_PIXELS };
@@ -54,7 +54,8 @@ export function placeNotes(chart: Element, notes: Note[], dots: Spot[], frame: B
     const near = box.top > y ? box.top : box.bottom;
     const leader = { x1: x, y1: y, x2: Math.max(box.left, Math.min(box.right, x)), y2: near };
     const note = svgElement("g", { class: "note" });
-    if (isOfPoint || Math.abs(near - y) > LINE_PIXELS)
+    if (colour) note.append(svgElement("line", { ...leader, stroke: colour, "stroke-width": 2 }));
+    else if (Math.abs(near - y) > LINE_PIXELS)
       note.append(svgElement("line", { ...leader, stroke: "currentColor", "stroke-opacity": 0.7 }));
     const anchor = box.right <= x ? { x: box.right, "text-anchor": "end" } : { x: box.left, "text-anchor": "start" };
     const halo = { stroke: "var(--paper, white)", "stroke-width": 3, "paint-order": "stroke" };

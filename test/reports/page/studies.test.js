@@ -278,6 +278,11 @@ describe.skipIf(!BROWSER)("in a browser", () => {
         ),
       );
     expect(labels).toHaveLength(10);
+    const strokesOf = (marks) =>
+      figureIn(page, "schedule")
+        .locator(marks)
+        .evaluateAll((all) => all.map((mark) => getComputedStyle(mark).stroke));
+    expect(new Set(await strokesOf(".note line"))).toEqual(new Set(await strokesOf(".line path")));
     for (const [at, label] of labels.entries()) {
       expect((await tipAt(page, "schedule", ends[at])).map((line) => /(?<=:)[\d.]+(?=,)/.exec(line)?.[0])).toContain(
         label.text,
