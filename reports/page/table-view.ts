@@ -24,6 +24,8 @@ const ROWS_AT_FIRST = 20;
 const ROWS_MORE = 200;
 const FEWEST_TO_SEARCH = 13;
 const LONGEST_UNBROKEN = 24;
+/** Without this mark, a spreadsheet may read a file in the system's encoding, and garble any name outside ASCII. */
+const BYTE_ORDER_MARK = "\ufeff";
 const BY_TEXT = new Intl.Collator("en", { numeric: true });
 
 function ordered(a: TableValue, b: TableValue): number {
@@ -124,6 +126,7 @@ export function tableView(
   }
   fill();
   const file = (): string =>
+    BYTE_ORDER_MARK +
     toCsv({ ...table, rows: matching().map((row) => ({ ...subject, ...row, ...(synthetic && { synthetic }) })) });
   return element(
     "div",

@@ -23,16 +23,8 @@ const NAMES = new Map([
 /** Each row is keyed by the headings. A cell is a number only if the spreadsheet took it for one. */
 async function openInLibreOffice(name) {
   const profile = `-env:UserInstallation=${pathToFileURL(path("profile"))}`;
-  // These numbers stand for commas, double quotes and UTF-8. With no dialog to ask in, LibreOffice assumes Latin-1.
-  const converting = [
-    "--headless",
-    "--infilter=CSV:44,34,76",
-    "--convert-to",
-    "fods",
-    "--outdir",
-    folder,
-    path(`${name}.csv`),
-  ];
+  // No encoding is named, so the file itself must show that it is UTF-8.
+  const converting = ["--headless", "--convert-to", "fods", "--outdir", folder, path(`${name}.csv`)];
   await promisify(execFile)(LIBREOFFICE, [profile, ...converting]);
   const options = { ignoreAttributes: false, attributeNamePrefix: "", removeNSPrefix: true, parseTagValue: false };
   const { document } = new XMLParser(options).parse(readFileSync(path(`${name}.fods`)));
@@ -57,6 +49,7 @@ test.skipIf(!BROWSER || !LIBREOFFICE)(
     ]);
     await download.saveAs(path("meters.csv"));
 
+    expect([...readFileSync(path("meters.csv")).subarray(0, 3)]).toEqual([0xef, 0xbb, 0xbf]);
     const opened = await openInLibreOffice("meters");
     expect(opened.map((row) => row.meter).sort()).toEqual([...NAMES.values()].sort());
     expect(opened.some(({ benefit }) => benefit < 0)).toBe(true);
