@@ -107,8 +107,8 @@ export class LiveState {
       .filter(([kind]) => kind !== kindOf(this.#progress.stage))
       .map(([kind, milliseconds]) => `${kind.toLowerCase()}, ${formatSeconds(milliseconds / 1000)}`);
     const ahead = this.#assigned.tests
-      ? "This stage plays the test, which is the last step of a run. A study may take several turns at it."
-      : "More stages follow, and their time is not yet known. The last plays the test.";
+      ? "This stage plays the test. Still to come, and not in the estimate: any further turn at the test, as for a study's other arms or the most harmed meters' charts, and writing the results."
+      : "This stage prepares the meters. Still to come, and not in the estimate: any further training or choosing of settings, then playing the test for every arm, and writing the results.";
     return earlier.length > 0 ? `Earlier stages: ${earlier.join("; ")}. ${ahead}` : ahead;
   }
 

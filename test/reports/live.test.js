@@ -75,7 +75,7 @@ test("rounds are timed from the first that was seen, and only their members take
   expect(liveState.view(11_000)).toMatchObject({
     progress: "Federating: round 13, up to 16 s left in this stage",
     share: 0.6,
-    stages: expect.stringMatching(/^Earlier stages: fitting, 7 s\. More stages follow/),
+    stages: expect.stringMatching(/^Earlier stages: fitting, 7 s\. .* not in the estimate: .* playing the test/),
     states: "410",
   });
   liveState.take({ type: "stage", name: "Rehearsing", tasks: 3 }, 11_000);
