@@ -335,6 +335,11 @@ describe("selection", () => {
   });
 });
 
+test("a run's answer sets tuning against both other rates in one sentence", () =>
+  expect(done.run.summary.answer).toMatch(
+    /Tuning each device's rate .* the default rate.*, and [a-z ]+ the fleet's one best rate/,
+  ));
+
 describe("an answer says no more than its data", () => {
   test("a baseline with no limit has none on flash either, and is never the naive forecast", async () => {
     const budget = await study("budget", { flash: "1kB", budgets: "192kB" });

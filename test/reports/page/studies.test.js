@@ -5,6 +5,7 @@ import { readDetails } from "../../../coordinator/store/details.ts";
 import { readBundle } from "../../../coordinator/store/page-bundles.ts";
 import { buildDetails } from "../../../reports/details.ts";
 import { reportHtml } from "../../../reports/html.ts";
+import { opening } from "../../../reports/opening.ts";
 import { buildReport } from "../../../reports/report.ts";
 import { BROWSER, browser, rowsIn } from "../../support/browser.js";
 import { csvOf, meter, scratch } from "../../support/meters.js";
@@ -54,6 +55,28 @@ async function openChanged(name, changes, details) {
   writeFileSync(file, reportHtml(report, await readBundle("report")));
   return open(urlOf(file));
 }
+
+test("the opening gives several counts of meters in one sentence", async () => {
+  const { summary } = await runOnce("untuned");
+  const variants = [15, 15, 85, 92].map((meters) => ({ ...summary.setup, meters, devices: meters }));
+  expect(
+    opening({ ...summary, variants })
+      .join(" ")
+      .match(/[\d, or]+ meters from/g),
+  ).toEqual(["15, 85 or 92 meters from"]);
+});
+
+test("the forgetting study's opening counts the meters that were left out", async () => {
+  const { summary } = await runOnce("forgetting");
+  expect(opening({ ...summary, setup: { ...summary.setup, excludedMeters: 81 } })[0]).toContain(
+    "81 more were left out",
+  );
+});
+
+test("where nothing fits, the answer says what is needed against what there is", async () => {
+  const frozenBytes = armOf(await runOnce("untuned"), "static").ramBytes;
+  expect((await runOnce("tiny")).summary.answer).toContain(`needs ${frozenBytes} bytes of RAM and has 1024`);
+});
 
 describe.skipIf(!BROWSER)("in a browser", () => {
   test.each([
@@ -235,29 +258,6 @@ describe.skipIf(!BROWSER)("in a browser", () => {
         );
     },
   );
-
-  test("the opening gives several counts of meters in one sentence", async () => {
-    const { setup } = (await runOnce("untuned")).summary;
-    const variants = [15, 15, 85, 92].map((meters) => ({ ...setup, meters, devices: meters }));
-    const page = await openChanged("untuned", { variants });
-    expect((await page.locator(".done").textContent()).match(/[\d, or]+ meters from/g)).toEqual([
-      "15, 85 or 92 meters from",
-    ]);
-  });
-
-  test("the forgetting study's opening counts the meters that were left out", async () => {
-    const { setup } = (await runOnce("forgetting")).summary;
-    const page = await openChanged("forgetting", { setup: { ...setup, excludedMeters: 81 } });
-    expect(await page.locator(".done").textContent()).toContain("81 more were left out");
-  });
-
-  test("where nothing fits, the answer says what is needed against what there is", async () => {
-    const { page } = await openReport("tiny");
-    const frozenBytes = armOf(await runOnce("untuned"), "static").ramBytes;
-    expect(await page.locator("#answer p").first().textContent()).toContain(
-      `needs ${frozenBytes} bytes of RAM and has 1024`,
-    );
-  });
 
   test("the baseline is static, even where nothing fits and every arm repeats the last day", async () => {
     const { page } = await openReport("tiny");
