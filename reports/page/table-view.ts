@@ -24,7 +24,7 @@ const ROWS_AT_FIRST = 20;
 const ROWS_MORE = 200;
 const FEWEST_TO_SEARCH = 13;
 const LONGEST_UNBROKEN = 24;
-/** Without this mark, a spreadsheet may read a file in the system's encoding, and garble any name outside ASCII. */
+/** Without this mark, Excel reads a file in the system's encoding, and garbles any name outside ASCII. */
 const BYTE_ORDER_MARK = "\ufeff";
 const BY_TEXT = new Intl.Collator("en", { numeric: true });
 

@@ -23,8 +23,16 @@ const NAMES = new Map([
 /** Each row is keyed by the headings. A cell is a number only if the spreadsheet took it for one. */
 async function openInLibreOffice(name) {
   const profile = `-env:UserInstallation=${pathToFileURL(path("profile"))}`;
-  // No encoding is named, so the file itself must show that it is UTF-8.
-  const converting = ["--headless", "--convert-to", "fods", "--outdir", folder, path(`${name}.csv`)];
+  // These numbers stand for commas and double quotes. Given no options at all, a headless LibreOffice assumes Latin-1.
+  const converting = [
+    "--headless",
+    "--infilter=CSV:44,34",
+    "--convert-to",
+    "fods",
+    "--outdir",
+    folder,
+    path(`${name}.csv`),
+  ];
   await promisify(execFile)(LIBREOFFICE, [profile, ...converting]);
   const options = { ignoreAttributes: false, attributeNamePrefix: "", removeNSPrefix: true, parseTagValue: false };
   const { document } = new XMLParser(options).parse(readFileSync(path(`${name}.fods`)));
