@@ -88,13 +88,14 @@ function describeBaselines(baselines: Map<string, string>): string {
     : `Every benefit is against the arm ${names[0]}.`;
 }
 
-const ARMS_AT_FIRST = 12;
+const MOST_ARMS_SHOWN_WHOLE = 12;
+const ARMS_AT_FIRST = 6;
 
 /** A table that is too long to show whole begins with the arms that the answer is about. */
-function leadWith(names: string[], table: Table): Table {
-  if (table.rows.length <= ARMS_AT_FIRST) return table;
+function showArms(table: Table, names: string[]): Pick<Section, "tables" | "rowsAtFirst"> {
+  if (table.rows.length <= MOST_ARMS_SHOWN_WHOLE) return { tables: [table] };
   const rank = ({ arm }: Row): number => (names.includes(arm as string) ? 0 : 1);
-  return { ...table, rows: table.rows.toSorted((a, b) => rank(a) - rank(b)) };
+  return { tables: [{ ...table, rows: table.rows.toSorted((a, b) => rank(a) - rank(b)) }], rowsAtFirst: ARMS_AT_FIRST };
 }
 
 /** These tables have a section of their own. */
@@ -113,7 +114,6 @@ export function buildReport(summary: Summary, details: Details, recipe: Recipe):
   const named = (names: string[]): Table[] =>
     [...summary.tables, ...measures].filter(({ name }) => names.includes(name));
   const isUnplaced = ({ name }: Table): boolean => !Object.values(PLACED).flat().includes(name);
-  const overview = leadWith([against, arm], tabulateOverview(summary));
   const pooled = cells.length > 0 ? " Figures are means over a meter's cells, and its charts are of the first." : "";
   const ofFleet = [
     ...fleetFigures(details, arm, against, labelOf, cells.length > 0),
@@ -128,8 +128,7 @@ export function buildReport(summary: Summary, details: Details, recipe: Recipe):
       {
         title: "The arms",
         about: `An arm is one way to run the meters.${summary.study === "forgetting" ? "" : ` ${baseline}`}`,
-        tables: [overview],
-        rowsAtFirst: ARMS_AT_FIRST,
+        ...showArms(tabulateOverview(summary), [against, arm]),
       },
       { title: "The study", figures, tables: summary.tables.filter(isUnplaced) },
       { title: "The fleet", about: baseline, figures: ofFleet },
