@@ -6,7 +6,7 @@ import { accuracyOf } from "./breakdowns.ts";
 /** The forgetting study has no baseline, and a table of its own for the errors. */
 function tabulateMethods({ arms }: Summary): Table {
   const rows = arms.map(({ name }) => ({ arm: name, eachDevice: describeArm(name) }));
-  const title = "Each learns one period after another, and tries in its own way not to forget the earlier ones.";
+  const title = "Each learns one period after another. They differ in what they keep of the earlier ones.";
   return { name: "overview", title, rows };
 }
 

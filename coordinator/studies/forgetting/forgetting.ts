@@ -32,7 +32,7 @@ function writeAnswer(byArm: Attempt[][], arms: ForgettingArm[], seeds: number): 
     return `Without ${part}, dmshm's forgetting error changes by ${median > 0 ? "+" : ""}${tenths(median)}%${range ? ` (95% interval ${range})` : ""}.`;
   }
   return compact([
-    `${lead.name}'s forgetting error, which is its error on the first period as it learns the rest, is ${rounded(lead.forgettingError)}${finetune && finetune !== lead ? `: ${rounded(lead.forgettingError / finetune.forgettingError)} times that of fine-tuning, which keeps no past samples` : ""}.`,
+    `${lead.name}'s forgetting error, which is its error on the first period as it learns the rest, is ${rounded(lead.forgettingError)}${finetune && finetune !== lead ? `, or ${rounded(lead.forgettingError / finetune.forgettingError)} times that of fine-tuning, which keeps no past samples` : ""}.`,
     `Its prediction error on all the periods, ${rounded(lead.predictionError)}, is ${rounded(lead.predictionError / retrain.predictionError)} times that of retraining on everything, for ${tenths((100 * lead.energyJoules) / retrain.energyJoules)}% of its modelled energy.`,
     arms.length > 2 &&
       `Retraining aside, ${lowest("forgettingError")} had the lowest forgetting error, and ${lowest("predictionError")} the lowest prediction error.`,
