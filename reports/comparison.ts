@@ -140,7 +140,7 @@ export function comparisonReport(a: Compared, b: Compared, { answer, notes, arms
     title: "Two runs, meter by meter",
     synthetic: a.summary.synthetic || b.summary.synthetic,
     answer: [...splitAnswer(answer), ...notes],
-    done: [a, b].map(({ summary }, at) => `${"AB"[at]}: ${opening(summary).join(" ")}`),
+    done: [a, b].map(({ summary }, at) => `${"AB"[at]}: ${opening(summary).join(" ")}\n`),
     before: [{ title: "The fleet", figures: figures.filter(({ points }) => points.length > 0), tables: [arms] }],
     meters: {
       about: "The worst are first.",

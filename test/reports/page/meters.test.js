@@ -75,6 +75,7 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     const other = await runIn(path("other"), { ...SETTINGS, sharedRate: 1e-3, columns: "*office*" });
     const { file } = await compareRuns([path("other"), path("run")], { arms: ["shared"], out: path("both.html") });
     const page = await open(urlOf(file));
+    expect(await page.locator(".done").evaluate(({ innerText }) => innerText)).toMatch(/^A: .*\n\s*B: /);
     expect(await namesOfDots(page, "errors")).toEqual(NAMES.slice(10).sort());
     // Every meter's error grows many times over, and no two by as much.
     expect(new Set((await boxesIn(page, "errors", ".dots > *")).map(({ y }) => y)).size).toBe(4);
