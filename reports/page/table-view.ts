@@ -84,7 +84,7 @@ export function tableView(
 
   function renderRow(row: Row): HTMLElement {
     const [label, ...rest] = columns.map(({ cell }) => cell(row));
-    const first = label.split(/(?<=[_/])/).flatMap((part) => [part, element("wbr")]);
+    const first = label.split(/(?<=[_/+@])/).flatMap((part) => [part, element("wbr")]);
     const picker = onPick && element("button", { type: "button", class: "pick", onclick: () => onPick(row) }, first);
     const name = element("th", { scope: "row", ...aligned[0] }, picker ?? first);
     const cells = rest.map((text, at) => element("td", aligned[at + 1], text));
