@@ -38,7 +38,7 @@ function compare(rows, headEnd) {
   const ofMean = estimateMean(differences);
   const ofMedian = estimateMedian(percents, rows, randomStream(0, "accuracy", "bootstrap"));
   const spell = (centre, { low, high }, digits) =>
-    `${centre.toFixed(digits)} (${low?.toFixed(digits)} to ${high?.toFixed(digits)})`;
+    centre.toFixed(digits) + (Number.isFinite(low) ? ` (${low.toFixed(digits)} to ${high.toFixed(digits)})` : "");
   return {
     "mean less LightGBM's": spell(ofMean.mean, ofMean, 4),
     "median meter, %": spell(ofMedian.median, ofMedian, 1),

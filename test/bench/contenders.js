@@ -79,11 +79,11 @@ export function meterfleet(folder, words, command = ["run"], cache = false) {
   };
 }
 
-/** This measures the wall time, processor time and peak memory of any command. */
+/** This measures the wall time, processor time and peak memory of any command, and its main thread's processor time. */
 export function timed(words) {
   console.error(`Running ${words.join(" ")}`);
   const report =
-    'data:text/javascript,process.on("exit",()=>process.stderr.write("\\n"+JSON.stringify(process.resourceUsage())))';
+    'data:text/javascript,process.on("exit",()=>process.stderr.write("\\n"+JSON.stringify({...process.resourceUsage(),...process.threadCpuUsage()})))';
   const began = performance.now();
   const { status, stderr } = spawnSync(process.execPath, ["--import", report, ...LAUNCH, ...words], {
     stdio: ["ignore", "ignore", "pipe"],
@@ -91,8 +91,9 @@ export function timed(words) {
   });
   if (status !== 0) throw new Error(stderr);
   const seconds = (performance.now() - began) / 1000;
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.split("\n").at(-1));
-  return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, peakBytes: 1024 * maxRSS };
+  const { maxRSS, userCPUTime, systemCPUTime, user, system } = JSON.parse(stderr.split("\n").at(-1));
+  const [cpuSeconds, mainSeconds] = [(userCPUTime + systemCPUTime) / 1e6, (user + system) / 1e6];
+  return { seconds, cpuSeconds, mainSeconds, peakBytes: 1024 * maxRSS };
 }
 
 export function syntheticFile(folder, count) {

@@ -1,7 +1,8 @@
 // `npm run bench` times whole commands beside the PyTorch baseline, in turn, on the same files and cores.
 import { availableParallelism } from "node:os";
 import { basename } from "node:path";
-import { baseline, meterfleet, round } from "./contenders.js";
+import { median } from "../../common/statistics.ts";
+import { baseline, meterfleet, round, timed } from "./contenders.js";
 
 const PAPER = ["--preset", "paper"];
 const SHORT_PATCHTST = ["--model", "patchtst", "--meters", "8", "--warmup-max", "1000"];
@@ -58,10 +59,10 @@ export function benchPatchtst({ folder, python, siteFile, fleetFile }) {
   console.table({ PyTorch: peer.mse, meterfleet: whole.mse });
 }
 
-/** The two fleet studies (warmups cached) and `recommend` (uncached) are timed against the run that fills the cache. */
+/** The two fleet studies (warmups cached) and `forecast` (uncached) are timed against the run that fills the cache. */
 export function benchStudies({ folder, fleetFile }) {
-  const timed = (...command) => meterfleet(folder, [fleetFile], command, true).seconds;
-  const first = timed("run");
+  const timeCached = (...command) => meterfleet(folder, [fleetFile], command, true).seconds;
+  const first = timeCached("run");
   const row = (seconds) => ({
     seconds: Number(seconds.toFixed(1)),
     "share of a run": Number((seconds / first).toFixed(2)),
@@ -69,9 +70,9 @@ export function benchStudies({ folder, fleetFile }) {
   console.log(`\n${basename(fleetFile)}`);
   console.table({
     "run, uncached": row(first),
-    "study tuning": row(timed("study", "tuning")),
-    "study budget": row(timed("study", "budget")),
-    "recommend, uncached": row(meterfleet(folder, [fleetFile], ["recommend"]).seconds),
+    "study tuning": row(timeCached("study", "tuning")),
+    "study budget": row(timeCached("study", "budget")),
+    "forecast, uncached": row(median([1, 2, 3].map(() => timed(["forecast", fleetFile, "--no-cache"]).seconds))),
   });
 }
 
@@ -103,6 +104,7 @@ export function benchKernels(bench) {
     const times = { PyTorch: timePeer(), native: timeOurs("native") };
     // WebAssembly is the same whatever the others are held to.
     if (!given.avx2) times.wasm = timeOurs("wasm");
+    if (name.includes("fleet240")) times["native, with the defaults"] = meterfleet(folder, [fleetFile]).seconds;
     const row = ([contender, time]) => [
       contender,
       { [name]: round(time), "times as fast": round(times.PyTorch / time) },

@@ -51,11 +51,12 @@ function packFleet({ devices, protocol, table: { axis }, driftStart }, truths) {
 }
 
 /** The script takes many minutes, so its forecasts and its timing are kept for the same script and input. */
-function forecastOnce(python, folder, files) {
+function forecastOnce(python, folder, files, isTimed) {
   const hash = createHash("sha256").update(readFileSync(join(import.meta.dirname, SCRIPT)));
   for (const content of Object.values(files)) hash.update(content);
   const kept = join(KEPT, hash.digest("hex"));
-  if (existsSync(`${kept}.json`)) console.log(`LightGBM's forecasts and time are those of an earlier run, in ${KEPT}.`);
+  if (!isTimed && existsSync(`${kept}.json`))
+    console.log(`LightGBM's forecasts and time are those of an earlier run, in ${KEPT}.`);
   else {
     const input = mkdtempSync(join(folder, "head-end-"));
     for (const [name, content] of Object.entries(files)) writeFileSync(join(input, name), content);
@@ -68,15 +69,18 @@ function forecastOnce(python, folder, files) {
   return { forecasts, ...JSON.parse(readFileSync(`${kept}.json`, "utf8")) };
 }
 
-/** `settings` give an hourly fleet. Each of the `rows` is one meter's, with the fields that devices.csv has. */
-export async function runHeadEnd({ python, folder }, settings) {
+/**
+ * `settings` give an hourly fleet. Each of the `rows` is one meter's, with the fields that devices.csv has. A run that
+ * `isTimed` takes nothing from an earlier one.
+ */
+export async function runHeadEnd({ python, folder }, settings, { isTimed } = {}) {
   const { fleets, readings } = await loadFleets(expandCells(parseScenario(settings)));
   const [fleet] = fleets;
   const blobs = { get: async (hash) => readings.get(hash)() };
   const truths = [];
   for (const { ref, future, futureSurroundings } of fleet.devices)
     truths.push(await readTruth(ref, future, fleet.protocol, blobs, futureSurroundings));
-  const { forecasts, ...timing } = forecastOnce(python, folder, packFleet(fleet, truths));
+  const { forecasts, ...timing } = forecastOnce(python, folder, packFleet(fleet, truths), isTimed);
   const steps = forecasts.length / truths.length;
   const rows = truths.map((truth, meter) => {
     const [{ mean, deviation }] = truth.scales;

@@ -10,20 +10,25 @@ import { benchCosts } from "./costs.js";
 import { benchDlinear, benchKernels, benchPatchtst, benchStudies } from "./cpu.js";
 import { benchGpu } from "./gpu.js";
 import { benchQueue, benchReport } from "./overheads.js";
+import { benchRecommend, benchSeasonal } from "./peers.js";
 import { benchRanges } from "./ranges.js";
 import { benchRead } from "./reading.js";
-import { benchScale, benchStart } from "./scale.js";
+import { benchHuge, benchScale, benchStart } from "./scale.js";
+import { benchTimings } from "./timings.js";
 import { benchCommands, benchLibrary, benchShapes } from "./wide.js";
 
 const CASES = {
   kernels: benchKernels,
   dlinear: benchDlinear,
   patchtst: benchPatchtst,
+  seasonal: benchSeasonal,
+  recommend: benchRecommend,
   studies: benchStudies,
   read: benchRead,
   report: benchReport,
   queue: benchQueue,
   commands: benchCommands,
+  timings: benchTimings,
   library: benchLibrary,
   shapes: benchShapes,
   start: benchStart,
@@ -32,6 +37,7 @@ const CASES = {
 /** These run only when they are named. */
 const OTHERS = {
   gpu: benchGpu,
+  huge: benchHuge,
   constants: benchConstants,
   costs: benchCosts,
   ranges: benchRanges,
@@ -61,8 +67,8 @@ if (names.includes("constants") && !given.data) {
   process.exit(2);
 }
 
-const python =
-  names.some((name) => !["costs", "ranges", "accuracy"].includes(name)) && findPython(given.python, "torch");
+const WITH_TORCH = ["kernels", "dlinear", "patchtst", "seasonal", "read", "gpu"];
+const python = names.some((name) => WITH_TORCH.includes(name)) && findPython(given.python, "torch");
 const folder = mkdtempSync(join(tmpdir(), "meterfleet-bench-"));
 process.env.METERFLEET_CACHE = join(folder, "cache");
 process.env.METERFLEET_KERNEL_CACHE = join(folder, "kernels");

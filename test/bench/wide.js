@@ -1,7 +1,8 @@
 // These cases time every command, study and library call, and every model in several shapes, each beside its limit.
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { commission, exportRun, loadAgent, run } from "../../dist/index.js";
+import { commission, exportRun, forecast, loadAgent, run } from "../../dist/index.js";
+import { HAS_ARM_TOOLS } from "../support/programs.js";
 import { meterfleet, round, timed } from "./contenders.js";
 import { operationsIn, productSpeed } from "./limit.js";
 
@@ -21,11 +22,13 @@ const COMMANDS = [
   "run --device file",
   "run --commission fleet --round-every 7d",
   "run --memory dmshm",
+  "run --model seasonal --coverage 80% --save-forecasts",
+  "run --commission fleet --privacy 8 --radio nb-iot",
   "recommend",
   ...STUDIES.map((name) => `study ${name}`),
   "study frontier --models dlinear,ridge",
 ];
-const FEDERATES = /fleet|federation/;
+const FEDERATES = /fleet|federation|recommend/;
 
 export function benchCommands({ folder, otherFile }) {
   const best = productSpeed();
@@ -48,6 +51,9 @@ export function benchCommands({ folder, otherFile }) {
       "report A B": ["report", outs[0], outs[2], "--out", join(outs[0], "both.html")],
       export: ["export", outs[0]],
       "export --final": ["export", outs[0], "--final"],
+      ...(HAS_ARM_TOOLS && { measure: ["measure", join(outs[0], "export-tuned")] }),
+      forecast: ["forecast", ...data, "--no-cache"],
+      "forecast --from-run": ["forecast", "--from-run", outs[COMMANDS.indexOf("recommend")]],
       runs: ["runs", folder],
       "data inspect": ["data", "inspect", ...data],
       "data convert": ["data", "convert", ...data],
@@ -69,12 +75,12 @@ export async function benchLibrary({ folder, otherFile }) {
   const settings = { files: [otherFile], meters: 1, noCache: true };
   const summary = await time("run, 1 meter", () => run({ ...settings, out: join(folder, "library") }));
   await time("exportRun", () => exportRun(summary.folder));
+  await time("forecast", () => forecast(settings));
   const agent = await time("commission", () => commission(settings));
   const windows = 5000;
   function feed() {
     for (let window = 0; window < windows; window++) {
-      const [forecast] = agent.forecast();
-      for (const [step, value] of forecast.entries()) agent.push(value + Math.sin(window + step));
+      for (const [step, value] of agent.forecast()[0].entries()) agent.push(value + Math.sin(window + step));
     }
   }
   await time("a forecast, its 24 readings and an update", feed, windows);
