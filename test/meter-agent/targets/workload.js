@@ -37,6 +37,23 @@ function fitRidge(shape) {
   return [weights, state];
 }
 
+function fitSeasonal(shape, subset) {
+  const { series } = example("ridge", shape, 9);
+  const { length } = series;
+  const surroundings = {
+    minutes: Float64Array.from({ length }, (_, step) => 60 * step),
+    holidays: Float64Array.from({ length }, (_, step) => Number(step % 120 < 24)),
+    temperature: Float64Array.from({ length }, (_, step) => 5 + (step % 29)),
+  };
+  const origins = Int32Array.from({ length: Math.floor(length / shape.horizon) - 1 }, (_, at) => at * shape.horizon);
+  const history = { series, origins, surroundings, end: length };
+  const told = { ...shape, stepMinutes: 60, holidays: 1, temperature: 1 };
+  const settings = { model: "seasonal", adaptation: { subset }, rate: 0.15 };
+  const { state } = LEARNERS.seasonal.fit(settings, { ...history, shape: told });
+  // A bin that has had no reading is NaN, whose bits may differ between targets.
+  return [state.map((value) => value || 0)];
+}
+
 function estimateDensity(points) {
   const arena = new Arena(Density.needs(points + 3, points), UNLIMITED);
   const density = new Density(arena);
@@ -68,6 +85,7 @@ function listCases() {
     ...Object.keys(optimizers).map((optimizer) => [optimizer, () => train("mlp", SHAPES[1], 3, optimizer)]),
     ["absolute loss", () => train("dlinear", SHAPES[1], 5, "sgd", { loss: "absolute" })],
     ...SHAPES.map((shape) => [`ridge at ${shape.lookback}`, () => fitRidge(shape)]),
+    ...["full", "quarter"].map((subset, at) => [`seasonal, ${subset}`, () => fitSeasonal(SHAPES[at], subset)]),
     ...[3, 37].map((points) => [`density of ${points}`, () => estimateDensity(points)]),
   ];
 }
