@@ -32,8 +32,8 @@ function persistence(halves: number[][]): number {
   return Math.max(0, (correlation(early, late) || 0) - STANDARD_ERRORS / Math.sqrt(length - 1));
 }
 
-/** `common` and `each` index the choices for each device, and are −1 for one that can take none. */
-type Shrunk = { scores: number[]; trust: number[]; common: number[]; each: number[] };
+/** `chosen` is the fleet's choice. `common` and `each` index the choices for each device, and are −1 for one that can take none. */
+type Shrunk = { scores: number[]; trust: number[]; chosen: number; common: number[]; each: number[] };
 
 /** `costs` are compared in order, and only between choices of one `kind`. */
 export type Traits = { kind: string; costs: number[] };
@@ -92,5 +92,5 @@ export function chooseWithShrinkage(devices: (TrialErrors | undefined)[][], trai
     });
     return pickBest(choices, gaps) ?? chosen;
   }
-  return { scores, trust, common, each: devices.map(pickOwn) };
+  return { scores, trust, chosen, common, each: devices.map(pickOwn) };
 }

@@ -98,14 +98,17 @@ export async function planFleet(
 }
 
 /**
- * A late device has too few windows to try anything, so it takes the best of the early devices' finalists that suits it.
+ * A late device has too few windows to try anything, so it takes the early devices' choice, or else their best finalist that suits it.
  * Its history may be too short for their lookbacks, and then it takes one of them at the baseline's.
  */
 function inheritChoice(device: Commissioned, groups: DeviceGroup[], search: Search): DeviceChoice {
   const { baseline } = search;
   const finalists = groups
     .toSorted((a, b) => b.devices.length - a.devices.length)
-    .flatMap((group) => group.finalists.toSorted((a, b) => (a.score ?? 0) - (b.score ?? 0)));
+    .flatMap((group) => [
+      ...group.finalists.slice(group.chosen, group.chosen + 1),
+      ...group.finalists.toSorted((a, b) => (a.score ?? 0) - (b.score ?? 0)),
+    ]);
   const shortened = finalists.map(({ firmware }) => ({ firmware, lookback: baseline.protocol.lookback }));
   const picked = [...finalists, ...shortened, ...usualOrder(listChoices(baseline, device), baseline)].find(
     (choice) => fits(choice, baseline, device) && search.families.find(choice)?.isOpenTo(device),

@@ -28,7 +28,12 @@ const FINALIST_MARGIN = 0.05;
 const CHECKPOINT_HANDICAP = 1.05;
 
 /** The same choices fit these devices. A finalist's `score` is from their trials, and is 1 for the best everywhere. */
-export type DeviceGroup = { devices: Commissioned[]; finalists: (Choice & { score: number | null; trust: number })[] };
+export type DeviceGroup = {
+  devices: Commissioned[];
+  finalists: (Choice & { score: number | null; trust: number })[];
+  /** This is the place of the finalist that the group as a whole took. */
+  chosen: number;
+};
 
 /** `picked` and `common` are undefined for a device that nothing fits. `operations` are all that the search cost it. */
 export type DeviceChoice = Work & {
@@ -159,7 +164,7 @@ export class Search {
       kind: describeKind(choice),
       costs: measureCosts(choice, this.baseline, devices[0]),
     }));
-    const { scores, trust, common, each } = chooseWithShrinkage(
+    const { scores, trust, chosen, common, each } = chooseWithShrinkage(
       trials.map((ofDevice) => withHandicaps(ofDevice, finalists)),
       traits,
     );
@@ -180,6 +185,7 @@ export class Search {
     }
     return {
       devices,
+      chosen,
       finalists: finalists.map((choice, at) => ({ ...choice, score: scores[at] ?? null, trust: trust[at] })),
     };
   }
