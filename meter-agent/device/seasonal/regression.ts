@@ -5,7 +5,17 @@ import { solve } from "../kernels/matrices/cholesky.ts";
 import { linear } from "../kernels/matrices/product.ts";
 import { addSample } from "../kernels/ridge.ts";
 import { dot } from "../kernels/sums.ts";
-import { type ConstFloats, type Floats, f32, type i32, type Pointer, skip } from "../language.ts";
+import {
+  type ConstFloats,
+  type Floats,
+  f32,
+  type i32,
+  LANES,
+  loadSome,
+  type Pointer,
+  skip,
+  storeSome,
+} from "../language.ts";
 import type { Observed } from "../rules/records.ts";
 import {
   countStatistics,
@@ -129,7 +139,8 @@ export function seasonalObserve(
       const target = values[place] - features[count];
       const miss = Math.abs(target - dot(features, skip(coefficients, group * count), count));
       const weight = miss > limit ? Math.sqrt(limit / miss) : 1;
-      for (let at = 0; at < count; at++) sample[at] = weight * features[at];
+      for (let at = 0; at < count; at += LANES)
+        storeSome(sample, at, weight * loadSome(features, at, count - at), count - at);
       sample[count] = weight * (target - dot(features, skip(prior, group * count), count));
       const keep = ((discounted >> group) & 1) > 0 ? 1 : discount;
       addSample(skip(statistics, group * countStatistics(count)), sample, count, 1, keep);
