@@ -144,9 +144,10 @@ export class StudyResults<Cell extends Measured = Measured> {
     const screening = this.#fleets[0].protocol.screens
       ? { ...summarizeScreening(rows), beforeGathering: countCodes(this.#fleets) }
       : null;
+    const headline = buildHeadline(this.arms, lead ?? leading?.name, adapting);
     return {
-      headline: buildHeadline(this.arms, lead ?? leading?.name, adapting),
-      answer: [answer, ...warnOfShortHistory(devices), ...this.#warnOfNaive(leading)].join(" "),
+      headline,
+      answer: [answer, ...warnOfShortHistory(devices), ...this.#warnOfNaive(headline.arm, leading)].join(" "),
       replayed: this.cells.map(({ arms }) => arms),
       screening,
       notes: [
@@ -181,14 +182,14 @@ export class StudyResults<Cell extends Measured = Measured> {
     };
   }
 
-  /** A gain over the static model means little if the naive forecast beats both, so the answer must say when it does. */
-  #warnOfNaive(leading: Replayed | undefined): string[] {
-    if (!leading) return [];
-    const cells = this.#byArm.get(leading.name)!;
-    return naiveAhead(
-      cells.flatMap(({ results }) => results),
-      cells.flatMap(({ naiveErrors }) => naiveErrors!),
-    );
+  /**
+   * A gain over the static model means little if the naive forecast beats both, so the answer must say when it does.
+   * The `scored` arm has the naive forecast's errors, and the same devices as the answer's `arm`.
+   */
+  #warnOfNaive(arm: string, scored: Replayed | undefined): string[] {
+    if (!scored) return [];
+    const naiveErrors = this.#byArm.get(scored.name)!.flatMap((cell) => cell.naiveErrors!);
+    return naiveAhead(this.results(arm), naiveErrors);
   }
 
   #resampling(): () => number {

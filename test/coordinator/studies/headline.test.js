@@ -183,6 +183,12 @@ describe("the answer", () => {
     expect((await runOn(FLEET, settings)).answer).toMatch(/naive forecast.* beats \w+ on 3 of 3 devices/);
   });
 
+  test("of federation warns of the naive forecast for the arm that it is about", async () => {
+    const settings = { study: "federation", strategies: "fedavg", epsilons: "1", roundsMax: 1, localSteps: 1 };
+    const { answer, headline } = await runOn(FLEET, { ...settings, warmupMax: 1, rates: 1e-5, arms: undefined });
+    expect(/naive forecast.* beats (\S+) on/.exec(answer)[1]).toBe(headline.arm);
+  });
+
   test("says when the history was too short for the gain to be put down to drift", async () => {
     expect((await runOn(FLEET, { history: "14d", warmupMax: 10 })).answer).toContain("not from drift");
   });
