@@ -22,7 +22,7 @@ export function orientCut(cut: Estimate): { verb: "cut" | "raised"; change: Esti
 }
 
 /** Writes "cut the error by a median 6.9% (…)", or "raised" it. */
-export function gained({ benefit, seeds }: Pick<ArmSummary, "benefit" | "seeds">): string {
+export function gained({ benefit, seeds }: { benefit: Estimate; seeds?: ArmSummary["seeds"] }): string {
   const { verb, change } = orientCut(benefit);
   const ends = verb === "cut" ? seeds?.benefit : seeds?.benefit.map((end) => -end).reverse();
   const range = seeds ? `; ${ends!.map(tenths).join(" to ")} over ${seeds.count} seeds` : "";

@@ -5,7 +5,7 @@ import { compact, countOf, fewDigits, tenths } from "../../../common/format.ts";
 import { addHolm } from "../../../common/significance.ts";
 import { mean, sum } from "../../../common/statistics.ts";
 import { issueStride } from "../../../meter-agent/device/windows.ts";
-import { certainty } from "../../../reports/phrases.ts";
+import { gained } from "../../../reports/phrases.ts";
 import {
   benefitOf,
   countDevices,
@@ -175,7 +175,7 @@ export async function addYours(findings: Findings, cells: CellWithYours[], blobs
   const { cut, better } = beside.find(({ name }) => name === lead.name)!;
   const answer = compact([
     findings.answer,
-    `Against your forecasts (${quote(yours.column)} in ${yours.path}), on the same steps, ${lead.name} cut the error by a median ${tenths(cut.median)}% (${certainty(cut)}), and was better on ${fewDigits(better)} of ${countOf(arm.devices, "device")}.`,
+    `Against your forecasts (${quote(yours.column)} in ${yours.path}), on the same steps, ${lead.name} ${gained({ benefit: cut })}, and was better on ${fewDigits(better)} of ${countOf(arm.devices, "device")}.`,
     describeLack(against),
     !yours.hasCutoffs &&
       "That file has no column cutoff, so nothing shows that its forecasts were made as early as ours.",
