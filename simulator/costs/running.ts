@@ -5,25 +5,33 @@ import { type Firmware, partsOf } from "../../meter-agent/firmware.ts";
 import { addWork, repeatWork } from "../../meter-agent/program/work.ts";
 import { schedules } from "../../meter-agent/registry.ts";
 import { designUnder, type Protocol, shapeOf } from "../protocol.ts";
+import type { Order } from "../replay/drivers.ts";
 import type { StreamResult } from "../replay/replay.ts";
 import { estimateArithmetic, estimateTraining } from "./estimates.ts";
 import { type Cost, joulesOf, type Profile } from "./profiles.ts";
 
 export const DAYS_A_YEAR = 365;
 
-export type Running = { firmware: Firmware; protocol: Protocol; channels: number };
+/** A stream in an `order` other than clean forecasts at every step, and takes in a window at each. */
+export type Running = { firmware: Firmware; protocol: Protocol; channels: number; order?: Order };
+
+function listStrides({ protocol, order = "clean" }: Running): [issue: number, learning: number] {
+  return order === "clean" ? [issueStride(protocol), learningStride(protocol)] : [1, 1];
+}
 
 type Counts = Pick<StreamResult, "windows" | "updates" | "updateOperations" | "operationsEach" | "radio">;
 
 /** `forecast` and `update` are of one each. The other two are of all, and forecasting includes taking the readings. */
 export type RunningCosts = Record<"forecast" | "update" | "forecasting" | "learning", Cost>;
 
-export function countRunning({ firmware, protocol, channels }: Running, counts: Counts): RunningCosts {
+export function countRunning(running: Running, counts: Counts): RunningCosts {
+  const { firmware, protocol, channels } = running;
   const { windows, updates, updateOperations, operationsEach, radio } = counts;
   const { work, readingWork, ...design } = designUnder(protocol, firmware, channels);
   const { adaptive } = partsOf(firmware);
-  const steps = windows * issueStride(protocol);
-  const observing = repeatWork(steps / learningStride(protocol), work.window);
+  const [issueSteps, learningSteps] = listStrides(running);
+  const steps = windows * issueSteps;
+  const observing = repeatWork(steps / learningSteps, work.window);
   const forecasting = addWork(repeatWork(windows, work.forecast), repeatWork(steps, readingWork));
   // An update whose length depends on the readings is estimated from its operations.
   const estimate = (operations: number): Cost["work"] =>
@@ -54,10 +62,10 @@ export function countRunning({ firmware, protocol, channels }: Running, counts: 
 export function countYearlyJoules(
   { forecasting, learning }: RunningCosts,
   windows: number,
-  protocol: Protocol,
+  running: Running,
   profile: Profile,
 ): number {
-  const days = (windows * issueStride(protocol) * protocol.interval) / DAY;
+  const days = (windows * listStrides(running)[0] * running.protocol.interval) / DAY;
   return ((joulesOf(forecasting, profile) + joulesOf(learning, profile)) * DAYS_A_YEAR) / days;
 }
 
@@ -76,5 +84,5 @@ export function boundYearlyJoules(running: Running, testSteps: number, profile: 
     updateOperations: updates * (update - windowOperations) + learned * windowOperations,
     operationsEach: { forecast: forecastOperations, update },
   });
-  return countYearlyJoules(costs, windows, protocol, profile);
+  return countYearlyJoules(costs, windows, running, profile);
 }

@@ -91,11 +91,16 @@ export function peakBytesOf(assignment: Assignment, arm: Arm): number {
 }
 
 /** A device that is not deployed runs nothing. */
-function modelRunning({ device, protocol, firmware, deployed }: Assignment, stream: KeyedStream): RunningColumns {
+function modelRunning(
+  { device, protocol, firmware, deployed }: Assignment,
+  { order }: Arm,
+  stream: KeyedStream,
+): RunningColumns {
   const { profile } = device.hardware;
-  const costs = countRunning({ firmware, protocol, channels: device.ref.channels }, stream);
+  const running = { firmware, protocol, channels: device.ref.channels, order };
+  const costs = countRunning(running, stream);
   const share = Number(deployed);
-  const yearlyJoules = share * countYearlyJoules(costs, stream.windows, protocol, profile);
+  const yearlyJoules = share * countYearlyJoules(costs, stream.windows, running, profile);
   return {
     updateMilliseconds: share * millisecondsOf(costs.update, profile),
     forecastMilliseconds: share * millisecondsOf(costs.forecast, profile),
@@ -195,7 +200,7 @@ export function buildDeviceRow(assignment: Assignment, arm: Arm, stream: KeyedSt
     stalenessHours: stream.staleness.meanHours,
     stalenessP95Hours: stream.staleness.p95Hours,
     firstGapHours: stream.staleness.firstGapHours,
-    ...modelRunning(assignment, stream),
+    ...modelRunning(assignment, arm, stream),
     commissioningEnergyJoules: modelCommissioning(assignment, arm),
     bytesUp: traffic.bytesUp,
     bytesDown: traffic.bytesDown,

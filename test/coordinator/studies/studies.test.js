@@ -224,6 +224,11 @@ test("the leakage study scores each arm against static on its own windows, and f
   expect(done.leakage.summary.comparisons[0].difference.median).toBeGreaterThan(5);
 });
 
+test("a stream that forecasts at every step is charged a year at that pace", () => {
+  const [{ energyJoules, forecastEnergyJoules, yearlyJoules, windows }] = rowsOf(done.leakage, "leaky");
+  expect(yearlyJoules).toBeCloseTo(((energyJoules + forecastEnergyJoules) * 8760) / windows, 9);
+});
+
 test("the schedule study sets a drift point against the periodic curve at as many updates", async () => {
   const result = await study("schedule", { meters: 1 });
   const [point] = rowsOf(result, "drift:1.1");
