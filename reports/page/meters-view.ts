@@ -27,8 +27,8 @@ function keepFilled(rows: Row[], fields: string[]): Row[] {
 function explainMissing(detail: DeviceDetail | undefined, { portrayed, portraits }: Meters): string | false {
   if (detail?.worst || portraits.length === 0) return false;
   return detail
-    ? `The report keeps every meter's forecasts under ${portrayed}. Under another arm it keeps those of the three most harmed, unless that arm has rounds.`
-    : `The report has no charts of this meter under this arm. It has them under ${portrayed}.`;
+    ? `The report keeps every meter's forecasts under ${portrayed}, or a sample's in a very large fleet. Under another arm it keeps those of the three most harmed, unless that arm has rounds.`
+    : `The report has no charts of this meter under this arm. It has them under ${portrayed}, or a sample's in a very large fleet.`;
 }
 
 export function metersView(meters: Meters, synthetic: boolean): HTMLElement[] {

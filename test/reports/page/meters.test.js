@@ -75,6 +75,7 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     const other = await runIn(path("other"), { ...SETTINGS, sharedRate: 1e-3, columns: "*office*" });
     const { file } = await compareRuns([path("other"), path("run")], { arms: ["shared"], out: path("both.html") });
     const page = await open(urlOf(file));
+    // biome-ignore lint/performance/useDomNodeTextContent: The lines are those of the layout.
     expect(await page.locator(".done").evaluate(({ innerText }) => innerText)).toMatch(/^A: .*\n\s*B: /);
     expect(await namesOfDots(page, "errors")).toEqual(NAMES.slice(10).sort());
     // Every meter's error grows many times over, and no two by as much.
@@ -214,6 +215,6 @@ describe.skipIf(!BROWSER)("in a browser", () => {
     expect((await boxesIn(page, "meter-errors", ".dots > *")).length).toBeGreaterThan(20);
     await page.locator("select").selectOption("weekly");
     expect(await page.locator("#meter figure").count()).toBe(0);
-    expect(await page.locator("#meter").textContent()).toContain("It has them under tuned.");
+    expect(await page.locator("#meter").textContent()).toContain("It has them under tuned,");
   });
 });
