@@ -6,7 +6,7 @@ const PHRASES = new Map([
   ["naive", "repeats the last day"],
   ["last-week", "repeats the week before"],
   ["static", "never updates"],
-  ["shared", "updates at the default rate"],
+  ["shared", "updates at the default learning rate"],
   ["pooled", "updates at the fleet's best rate"],
   ["site-pooled", "updates at its site's best rate"],
   ["tuned", "updates at its own best rate"],

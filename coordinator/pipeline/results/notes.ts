@@ -84,7 +84,7 @@ export function notesOnScreening(screening: Screening | null): string[] {
   return [
     beforeGathering > 0 && `Error codes taken as gaps before the readings were gathered: ${beforeGathering}.`,
     devices > 0 &&
-      `Wild readings on ${countOf(devices, "device")} were taken as gaps: ${before} before the drift start, and ${unscored} after it, which are not scored. Devices, which know only the past, screened ${screened} during the test. --screen off keeps them all.`,
+      `Wild readings on ${countOf(devices, "device")} were taken as gaps: ${before} before the drift start, and ${unscored} after it, which are not scored. The devices themselves screened ${countOf(screened, "reading")} during the test. --screen off keeps them all.`,
     newLevels > 0 &&
       `${countOf(newLevels, "device")} moved to a new level and rescaled. Errors stay in the unit of the history, so a level that really grew can dominate a mean.`,
   ].filter((note) => note !== false);

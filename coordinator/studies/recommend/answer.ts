@@ -1,5 +1,5 @@
 // This file says what to put on the meters, what that needs, and what it gains.
-import { compact, countOf, formatBytes, tenths } from "../../../common/format.ts";
+import { compact, countOf, formatBytes, rounded, tenths } from "../../../common/format.ts";
 import { groupBy } from "../../../common/statistics.ts";
 import { describeArm } from "../../../reports/arm-phrases.ts";
 import { describeYear, gained, harmedOf, versus } from "../../../reports/phrases.ts";
@@ -27,12 +27,14 @@ export function writeAnswer(studyResults: StudyResults<Searched>, energy: number
     : "a DLinear that never updates";
   const { schedule } = firmwareColumns({ firmware: commonest[0].firmware, deployed: true });
   const radio = plan.bytesUp + plan.bytesDown;
+  const setupJoules = rounded(plan.commissioningEnergyJoules + plan.radioEnergyJoules);
   return compact([
     `Put this on ${whom}: ${describe(commonest[0])}.`,
     !deviceChoices.some(({ tried }) => tried) &&
       "That is the untried default, since no device has the 10 real validation windows that choosing takes.",
-    `Those are the model and its settings${schedule ? `, and ${schedule} means that it ${describeArm(schedule)}` : ""}.`,
-    `The plan needs up to ${formatBytes(plan.ramBytes)} of RAM and ${formatBytes(plan.flashBytes)} of flash, ${radio > 0 ? `${formatBytes(radio)} over the radio to set it up, ` : ""}and ${describeYear(plan)}.`,
+    schedule && `There, ${schedule} means that it ${describeArm(schedule)}.`,
+    `A device needs up to ${formatBytes(plan.ramBytes)} of RAM and ${formatBytes(plan.flashBytes)} of flash, and ${describeYear(plan)}.`,
+    `Setting it up takes ${setupJoules} J once${radio > 0 ? `, with ${formatBytes(radio)} over the radio` : ""}.`,
     `Against ${baseline}, it ${gained(plan)}, and harmed ${harmedOf(plan)}.`,
     `The model alone gives ${tenths(studyResults.arm(FROZEN).benefit.median)}%; adapting it ${versus(studyResults.compare(RECOMMENDED, FROZEN), "leaving it frozen")}.`,
     departing > 0 &&

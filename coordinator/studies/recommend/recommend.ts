@@ -217,7 +217,7 @@ export const recommendStudy: Study = {
       ],
       scope: "in the baseline",
       comparisons: ["tuned", FROZEN, COMMON].map((name) => studyResults.compare(RECOMMENDED, name)),
-      notes: ["plan.csv has each meter's choice, made from readings before the drift start alone."],
+      notes: ["plan.csv has each meter's choice, made from readings before the test alone."],
       tables: [
         {
           name: "recommend",
