@@ -5,8 +5,14 @@ import { csvLines } from "./csv.ts";
 import type { LONG_FORMATS, LongTable } from "./long-table-type.ts";
 
 /** Forecasts are computed in float32, so further digits are noise. */
+const DIGITS = 7;
+/** These powers of ten are exact, so a whole number divided by one prints as its digits. */
+const POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+
+/** Rounds by arithmetic where it can, which is far quicker than going through text. */
 export function trimDigits(forecast: number): number {
-  return Number(forecast.toPrecision(7));
+  const scale = POWERS[DIGITS - 1 - Math.floor(Math.log10(Math.abs(forecast)))];
+  return scale ? Math.round(forecast * scale) / scale : Number(forecast.toPrecision(DIGITS));
 }
 
 /** Writes a time as 2017-10-29 02:00:00, and with a zone as its clock shows it, with the offset that tells a repeated hour apart. */
