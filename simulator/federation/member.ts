@@ -1,4 +1,5 @@
 // In fleet commissioning, a device is sent the shared tensors, and answers with a change, a score or a count.
+import { LRUCache } from "lru-cache";
 import { randomStream } from "../../common/random.ts";
 import { meanError } from "../../meter-agent/device/loss.ts";
 import {
@@ -48,11 +49,16 @@ function weightsFrom(graph: Graph, shared: Float32Array): Weights {
   return scatterTensors(initial, selectShared(graph), shared);
 }
 
+type Part = "training" | "validation";
+
 /** This is what a device trains on or is scored on. */
 type Material = { series: TrainingSeries; origins: Int32Array; channels: number };
 
+/** Rows take a pass over the history to make, and each round comes back for the same ones. */
+const examples = new LRUCache<TrainingSeries, Partial<Record<Part, Material>>>({ max: 16 });
+
 /** A model that reads rows of features takes them from the windows that are in phase with the test. */
-function listMaterial(device: Prepared, { protocol, model }: MemberSpec, part: "training" | "validation"): Material {
+function listMaterial(device: Prepared, { protocol, model }: MemberSpec, part: Part): Material {
   const { series, scales } = device;
   const channels = scales.length;
   if (!models[model].rowWidth) {
@@ -60,14 +66,22 @@ function listMaterial(device: Prepared, { protocol, model }: MemberSpec, part: "
       part === "training" ? trainingOrigins(series, protocol) : validationOrigins(series.length, protocol);
     return { series, origins, channels };
   }
+  const known = examples.get(series) ?? {};
+  examples.set(series, known);
+  known[part] ??= listRows(device, { protocol, model }, part);
+  return known[part];
+}
+
+function listRows(device: Prepared, { protocol, model }: MemberSpec, part: Part): Material {
+  const { series, scales } = device;
   const history = listFitHistory(series.length, { ...device, id: "" }, model, protocol);
   const split = trainEnd(series.length);
   const chosen =
     part === "training"
       ? { end: split, origins: history.origins.filter((origin) => origin + windowSpan(protocol) <= split) }
       : { origins: history.origins.filter((origin) => origin >= split) };
-  const { rows, ...examples } = listExamples({ ...history, ...chosen });
-  return { ...examples, origins: rows, channels };
+  const { rows, ...made } = listExamples({ ...history, ...chosen });
+  return { ...made, origins: rows, channels: scales.length };
 }
 
 /** All `devices` have one number of channels. */
