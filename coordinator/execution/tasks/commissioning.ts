@@ -36,7 +36,9 @@ async function* stacksOf<T extends Stackable>(
   trainingOf: (spec: T["spec"], channels: number) => Training,
   context: TaskContext,
 ): AsyncGenerator<(T & Stacked)[]> {
-  const prepared = historyReader(context);
+  // A warmup or a rehearsal takes far longer than preparing its history, so keeping that would only cost RAM.
+  const isRound = ["contribute", "validate"].includes(tasks[0].kind);
+  const prepared = historyReader(isRound ? context : { ...context, histories: undefined });
   for (const group of groupBy(tasks, ({ spec, device }) => JSON.stringify([spec, device.channels]))) {
     const training = trainingOf(group[0].spec, group[0].device.channels);
     let stack: (T & Stacked)[] = [];
