@@ -1,6 +1,7 @@
 // This declares what scripts/build.js writes to dist/built.js.
+
+import type { Cells } from "./printer/record-views.ts";
 import type { KernelSignature, RecordLayout } from "./printer/targets.ts";
-import type { Cells } from "./wasm/records.ts";
 
 /** These are the compiled kernels, in base64. */
 export declare const wasm: string;

@@ -5,6 +5,8 @@ import type { RecordLayout } from "./targets.ts";
 const BYTES = { i32: 4, f32: 4, f64: 8 };
 
 /** A view's `cells` are the whole memory, as an array of each type. */
+export type Cells = { i32: Int32Array; f32: Float32Array; f64: Float64Array };
+
 function printView({ fields }: RecordLayout): string {
   const accessors = Object.entries(fields).map(([name, { type, offset }]) => {
     const cell = `this.#cells.${type}[(this.byteOffset >>> ${Math.log2(BYTES[type])}) + ${offset / BYTES[type]}]`;

@@ -1,11 +1,10 @@
 // This file lets the host read and write the device's records, by the layouts that the build worked out.
 import { views } from "#built";
+import type { Cells } from "../printer/record-views.ts";
 import { memory } from "./kernels.ts";
 
 /** A view knows its address, as a typed array does. */
 export type Viewed<Fields> = Fields & { byteOffset: number };
-
-export type Cells = { i32: Int32Array; f32: Float32Array; f64: Float64Array };
 
 let cells: Cells | undefined;
 
