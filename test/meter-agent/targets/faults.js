@@ -8,8 +8,8 @@ export const FAULTS = {
   DLinear: [
     ["fills a gap with the mean", "0.0f : (float)channel->filling", "0.0f : 0.0f"],
     ["leaves a leading gap unfilled", "at < step; at++", "at < 0; at++"],
-    ["takes a stuck reading for real", "sizes->stuckAfter > 0", "false"],
-    ["finds a stuck reading a step late", ">= (double)sizes->stuckAfter", "> (double)sizes->stuckAfter"],
+    ["takes a stuck reading for real", "stuckAfter > 0", "false"],
+    ["finds a stuck reading a step late", ">= (double)stuckAfter", "> (double)stuckAfter"],
     ["takes a gap for real", "real[step] = 0.0f", "real[step] = 1.0f"],
     ["does not screen high readings", "reading > high + reach", "false"],
     ["does not screen low readings", "reading < low - reach", "false"],
