@@ -31,8 +31,11 @@ function truthReader(
 }
 
 /** This is all that a replay depends on. */
-function identify({ device, future }: Stream, { spec, snapshot }: Pick<Stream, "spec" | "snapshot">): string {
-  return JSON.stringify([device.id, device.history, future, spec, snapshot]);
+function identify(
+  { device, future, futureSurroundings }: Stream,
+  { spec, snapshot }: Pick<Stream, "spec" | "snapshot">,
+): string {
+  return JSON.stringify([device, future, futureSurroundings, spec, snapshot]);
 }
 
 /** A stream that one of `streams` is portrayed beside keeps its forecasts for that, and is not replayed twice. */
