@@ -9,10 +9,10 @@ import { initialWeights, shapeGraph, traceModel } from "../../meter-agent/models
 import { UNLIMITED } from "../../meter-agent/program/budget.ts";
 import { models } from "../../meter-agent/registry.ts";
 import { decodeSnapshot, encodeSnapshot } from "../../meter-agent/snapshot.ts";
-import { fit, listFitHistory, usualFit } from "../../simulator/commissioning/fitting.ts";
+import { fit, fitUpTo, listFitHistory, usualFit } from "../../simulator/commissioning/fitting.ts";
 import { prepare } from "../../simulator/commissioning/prepare.ts";
 import { sumHistory } from "../../simulator/federation/prior.ts";
-import { shapeFor } from "../../simulator/protocol.ts";
+import { moveStart, shapeFor } from "../../simulator/protocol.ts";
 import { replay } from "../../simulator/replay/replay.ts";
 import { buildTruth } from "../../simulator/replay/scorer.ts";
 import { sliceSurroundings } from "../../simulator/surroundings.ts";
@@ -169,6 +169,34 @@ test("a clock that is far off or jumps about gives finite forecasts, and it reco
   expect(Math.abs(out[6] - office(later + 360))).toBeLessThan(2);
   agent.release();
 });
+
+test.each([{}, { lead: 12 }, { issueEvery: 6 }, { horizon: 48, issueEvery: 24 }])(
+  "a fit that follows others on the same history is as it would be alone, under %j",
+  (timing) => {
+    const meter = { days: 200, before: 24 * 190, ...timing };
+    const shared = makeCase(meter);
+    const { length } = shared.device.series;
+    const prior = new Float32Array(
+      layOut("seasonal", "full", shapeFor("seasonal", shared.protocol, 1)).floats.coefficients,
+    );
+    // The later ones differ in phase, in the youth of their history, in rate, in size and in prior.
+    const fits = [
+      [length - 24 * 40, adapting(), prior],
+      [length, adapting(), prior],
+      [length - 24 * 50, adapting(), prior],
+      [length - 5, adapting(), prior],
+      [length, adapting("full", 0.3), prior],
+      [length, adapting("quarter"), prior],
+      [24 * 60, adapting(), prior.map(() => 0.1)],
+      [length, adapting(), prior.map(() => 0.1)],
+    ];
+    for (const [end, settings, weights] of fits) {
+      const fitOn = ({ device, protocol }) =>
+        fitUpTo(end, device, { protocol: moveStart(protocol, end - length), settings }, weights);
+      expect(fitOn(shared)).toEqual(fitOn(makeCase(meter)));
+    }
+  },
+);
 
 test("the device runs the network as its graph defines it", () => {
   const { protocol, device } = makeCase({});

@@ -9,6 +9,7 @@ import type { Allocation } from "../../program/budget.ts";
 import { type Arena, arenaWithSeries } from "../../targets/wasm/arena.ts";
 import type { FitHistory, Fitted } from "../learner.ts";
 import { type Layout, listNeeds } from "./layout.ts";
+import { startResuming } from "./resuming.ts";
 import { type Learning, packState, saveState, startSeasonal } from "./running.ts";
 import { countOperations } from "./work.ts";
 
@@ -69,16 +70,23 @@ export function passOver<Result>(layout: Layout, history: FitHistory, pass: Pass
     { name: "out", kind: "lent", bytes: 4 * channels * horizon },
     { name: "examples", kind: "lent", bytes: 4 * channels * rows * (NETWORK_INPUTS + 1) },
   ];
-  const [arena, recent] = arenaWithSeries([...listNeeds(layout, slots), ...lent], history.series);
-  const tally = { operations: origins.length * countOperations(layout).forecast, resets: 0 };
+  const needs = listNeeds(layout, slots);
+  const [arena, recent] = arenaWithSeries([...needs, ...lent], history.series);
+  const tally = { operations: 0, resets: 0 };
   const stored = { weights: readWeights(layout, history), state: makeBlankState(layout, history) };
   const examples = pass.keepsExamples ? arena.floats("examples") : null;
   const learner = startSeasonal(layout, pass, { arena, recent, tally }, stored, examples);
   const [out, moments, span] = [arena.floats("out"), arena.view("moments", Float64Array), windowSpan(shape)];
+  // A pass that is watched must show every forecast.
+  const settings = [layout, pass.rate, pass.discount];
+  const resuming = pass.onForecast ? undefined : startResuming(history, settings, stored, arena, needs);
+  const resumed = resuming?.resume();
+  let { issued = 0, observed = examples ? origins.length : 0 } = resumed ?? {};
+  tally.operations = resumed?.operations ?? 0;
   writeMoments(moments, surroundings, 0, end);
-  let [issued, observed] = [0, examples ? origins.length : 0];
-  for (let step = 0; step < end;) {
+  for (let step = resumed ? origins[issued] : 0; step < end;) {
     if (step === origins[issued]) {
+      if (issued === origins.length - 1) resuming?.pause({ issued, observed, operations: tally.operations });
       learner.lookAhead(...readProspect(surroundings, step, shape));
       learner.forecast(step, out, issued++ % slots);
       pass.onForecast?.(step, arena);
@@ -95,7 +103,7 @@ export function passOver<Result>(layout: Layout, history: FitHistory, pass: Pass
   const next = end > 0 ? shiftMinute(surroundings.minutes[end - 1]) + 1 : 0;
   for (const track of arena.records<Track>("tracks", "Track"))
     Object.assign(track, { firstDay: Math.floor(next / DAY_MINUTES), firstMinute: next % DAY_MINUTES });
-  const result = pass.finish(arena, tally.operations);
+  const result = pass.finish(arena, tally.operations + origins.length * countOperations(layout).forecast);
   arena.release();
   return result;
 }

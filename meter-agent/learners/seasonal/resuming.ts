@@ -1,0 +1,47 @@
+// Commissioning fits a learner on the start of a history for a trial or a range, and then on all of it. The fits agree
+// up to the shorter one's last forecast, so a later fit starts from there. Its result and its counted operations are the same.
+import { createHash } from "node:crypto";
+import type { Allocation } from "../../program/budget.ts";
+import type { Arena } from "../../targets/wasm/arena.ts";
+import type { FitHistory, Stored } from "../learner.ts";
+
+/** A fit has issued so many forecasts, has learned from so many windows, and has counted these operations for that. */
+export type Progress = { issued: number; observed: number; operations: number };
+
+type Pause = Progress & { origins: Int32Array; memory: Int32Array[] };
+
+/** A pause lasts only as long as the history that it was made on. A series is never given two surroundings. */
+const pauses = new WeakMap<object, Map<string, Pause>>();
+
+export type Resuming = {
+  /** Loads the memory of an earlier fit that began alike, if there was one, and returns how far that had come. */
+  resume(): Progress | undefined;
+  /** This is to be called just before a forecast. */
+  pause(progress: Progress): void;
+};
+
+/** `settings` and `stored` are all that the fit starts from, and `needs` all the memory that it changes. */
+export function startResuming(
+  { series, origins }: FitHistory,
+  settings: object,
+  { weights, state }: Required<Pick<Stored, "weights" | "state">>,
+  arena: Arena,
+  needs: Allocation[],
+): Resuming {
+  const ofHistory = pauses.getOrInsertComputed(series, () => new Map<string, Pause>());
+  const key = createHash("sha256").update(JSON.stringify(settings)).update(weights).update(state).digest("base64");
+  const views = needs.map(({ name }) => arena.view(name, Int32Array));
+  return {
+    resume() {
+      const pause = ofHistory.get(key);
+      if (!pause?.origins.every((origin, at) => origin === origins[at])) return undefined;
+      for (const [at, view] of views.entries()) view.set(pause.memory[at]);
+      return pause;
+    },
+    pause(progress) {
+      if (ofHistory.has(key)) return;
+      const memory = views.map((view) => view.slice());
+      ofHistory.set(key, { ...progress, origins: origins.subarray(0, progress.issued + 1), memory });
+    },
+  };
+}
