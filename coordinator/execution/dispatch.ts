@@ -36,6 +36,13 @@ const STAGES: Record<TaskKind, string> = {
   probe: "Probing",
 };
 
+/** Sizing a range begins the fit on a device's history, so the fits that wait with it follow it to the same worker. */
+function chooseStage(waiting: Request[]): Request[] {
+  const take = (kind: TaskKind): Request[] => waiting.filter((request) => request.kind === kind);
+  const first = (Object.keys(STAGES) as TaskKind[]).find((kind) => take(kind).length > 0)!;
+  return first === "fit" ? [...take("calibrate"), ...take(first)] : take(first);
+}
+
 const ON_THE_TEST: TaskKind[] = ["stream", "rounds", "course", "probe"];
 
 function listDevices(task: Task): string[] {
@@ -122,10 +129,8 @@ export function dispatcher({
     try {
       // Each turn lets everything that can ask for work do so.
       for (await nextTurn(); waiting.length > 0; await nextTurn()) {
-        const kind = (Object.keys(STAGES) as TaskKind[]).find((stage) =>
-          waiting.some((request) => request.kind === stage),
-        )!;
-        const requests = new Set(waiting.filter((request) => request.kind === kind));
+        const requests = new Set(chooseStage(waiting));
+        const [{ kind }] = requests;
         await runStage(kind, [...requests]);
         for (const { tasks, resolve } of requests) resolve(tasks.map(outcomeOf));
         if (kind === "contribute")

@@ -6,6 +6,11 @@ import type { TaskContext, TaskHandlers } from "./task-context.ts";
 
 const HANDLERS: TaskHandlers<TaskKind> = { ...COMMISSIONING, ...EVALUATION };
 
-export function perform({ tasks }: Job, context: TaskContext): Promise<void> {
-  return (HANDLERS[tasks[0].kind] as (tasks: Keyed[], context: TaskContext) => Promise<void>)(tasks, context);
+/** Tasks of one kind that stand in a row are done together. */
+export async function perform({ tasks }: Job, context: TaskContext): Promise<void> {
+  for (let from = 0, to = 1; from < tasks.length; from = to++) {
+    const { kind } = tasks[from];
+    while (tasks[to]?.kind === kind) to++;
+    await (HANDLERS[kind] as (tasks: Keyed[], context: TaskContext) => Promise<void>)(tasks.slice(from, to), context);
+  }
 }

@@ -56,7 +56,13 @@ export function historyReader({
   histories,
 }: TaskContext): (device: DeviceRef, protocol: Protocol) => Promise<Prepared> {
   return rememberLast(async (device, protocol) => {
-    const key = JSON.stringify([device.history, device.surroundings, device.channels, protocol]);
+    // A history is the same with a range and without.
+    const key = JSON.stringify([
+      device.history,
+      device.surroundings,
+      device.channels,
+      { ...protocol, coverage: undefined },
+    ]);
     const prepared = histories?.get(key) ?? (await readPrepared(device, protocol, blobs));
     histories?.set(key, prepared);
     return prepared;

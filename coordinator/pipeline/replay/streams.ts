@@ -25,16 +25,25 @@ export function sharingOf({ scenario }: Fleet): Extras {
   return { sharing: { personal: scenario.personal === "none" ? null : scenario.personal, bits: bitsOf(scenario) } };
 }
 
-async function withCalibration(assignment: Assignment, run: RunTasks): Promise<Assignment> {
-  const { device, protocol, firmware } = assignment;
-  if (!protocol.coverage) return assignment;
+async function calibrate({ device, protocol, firmware }: Assignment, run: RunTasks): Promise<Partial<Assignment>> {
+  if (!protocol.coverage) return {};
   const { model, fallback } = partsOf(firmware);
   const snapshot = model ? snapshotOf(device.warmup!) : null;
   const guard = fallback && device.guard && snapshotOf(device.guard);
   const [calibration] = await run("calibrate", [
     { kind: "calibrate", device: device.ref, spec: { protocol, firmware }, snapshot, guard },
   ]);
-  return { ...assignment, calibration };
+  return { calibration };
+}
+
+async function fitLearner({ device, protocol, firmware }: Assignment, run: RunTasks): Promise<Partial<Assignment>> {
+  const { model } = partsOf(firmware);
+  const adaptive = findFitted(firmware) ?? (model && device.warmup?.fitsLater && usualFit(model));
+  if (!adaptive) return {};
+  // The fit of a model that is trained by steps does not depend on its rate, so arms that differ in that alone share one.
+  const settings = isSolved(adaptive.model) ? adaptive : { ...adaptive, rate: 0 };
+  const warmed = startsFromWarmup(adaptive.model) ? snapshotOf(device.warmup!) : undefined;
+  return { fitted: snapshotOf(await fitDevice(device.ref, { protocol, settings }, run, warmed)) };
 }
 
 /**
@@ -43,16 +52,9 @@ async function withCalibration(assignment: Assignment, run: RunTasks): Promise<A
  */
 export function fitAssignments(assignments: Assignment[], run: RunTasks): Promise<Assignment[]> {
   return Promise.all(
-    assignments.map(async (given) => {
-      const assignment = await withCalibration(given, run);
-      const { device, protocol, firmware } = assignment;
-      const { model } = partsOf(firmware);
-      const adaptive = findFitted(firmware) ?? (model && device.warmup?.fitsLater && usualFit(model));
-      if (!adaptive) return assignment;
-      // The fit of a model that is trained by steps does not depend on its rate, so arms that differ in that alone share one.
-      const settings = isSolved(adaptive.model) ? adaptive : { ...adaptive, rate: 0 };
-      const warmed = startsFromWarmup(adaptive.model) ? snapshotOf(device.warmup!) : undefined;
-      return { ...assignment, fitted: snapshotOf(await fitDevice(device.ref, { protocol, settings }, run, warmed)) };
+    assignments.map(async (assignment) => {
+      const [calibrated, fitted] = await Promise.all([calibrate(assignment, run), fitLearner(assignment, run)]);
+      return { ...assignment, ...calibrated, ...fitted };
     }),
   );
 }
