@@ -46,7 +46,9 @@ export function buildTruth(
     const readings = new Float64Array(length);
     readings.set(early);
     readings.set(future[channel], driftStart);
-    const [before, whole] = [early, readings].map((stretch) => screenReadings(stretch, protocol));
+    const before = screenReadings(early, protocol);
+    // A future that is all gaps, as that of a forecast for tomorrow, adds nothing to screen.
+    const whole = future[channel].every(Number.isNaN) ? before : screenReadings(readings, protocol);
     truth.real.set(whole.real, channel * length);
     truth.real.set(before.real, channel * length);
     truth.channels.push(readings);
