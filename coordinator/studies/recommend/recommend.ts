@@ -110,9 +110,10 @@ function inheritChoice(device: Commissioned, groups: DeviceGroup[], search: Sear
       ...group.finalists.toSorted((a, b) => (a.score ?? 0) - (b.score ?? 0)),
     ]);
   const shortened = finalists.map(({ firmware }) => ({ firmware, lookback: baseline.protocol.lookback }));
-  const picked = [...finalists, ...shortened, ...usualOrder(listChoices(baseline, device), baseline)].find(
-    (choice) => fits(choice, baseline, device) && search.families.find(choice)?.isOpenTo(device),
-  );
+  const suits = (choice: Choice): boolean | undefined =>
+    fits(choice, baseline, device) && search.families.find(choice)?.isOpenTo(device);
+  const picked =
+    [...finalists, ...shortened].find(suits) ?? usualOrder(listChoices(baseline, device), baseline).find(suits);
   return { picked, tried: false, validationError: null, operations: 0, peakBytes: 0 };
 }
 
