@@ -1,4 +1,5 @@
 // This file settles a run's engine and fleets, before it does any work or writes any file.
+import { LRUCache } from "lru-cache";
 import { version } from "#built";
 import { countOf } from "../../common/format.ts";
 import { groupBy } from "../../common/statistics.ts";
@@ -103,7 +104,20 @@ export async function prepareRun(
   };
 }
 
-/** A run's blobs are its readings, and what its folder holds. */
+/** Each stage asks for the same blobs again, so this many bytes of them are kept. */
+const MOST_KEPT_BYTES = 64_000_000;
+
+/** A run's blobs are its readings, and what its folder holds. They must not be changed. */
 export function blobsOf({ readings }: PreparedRun, folder: string): Blobs {
-  return { get: async (hash) => readings.get(hash)?.() ?? readBlob(folder, hash) };
+  const kept = new LRUCache<Hash, Uint8Array>({
+    maxSize: MOST_KEPT_BYTES,
+    sizeCalculation: ({ length }) => 1 + length,
+  });
+  return {
+    async get(hash) {
+      const bytes = kept.get(hash) ?? readings.get(hash)?.() ?? (await readBlob(folder, hash));
+      kept.set(hash, bytes);
+      return bytes;
+    },
+  };
 }

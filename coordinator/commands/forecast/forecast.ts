@@ -55,7 +55,7 @@ async function issueForecasts(
   const [{ horizon, lead = 0 }, span] = [protocol, windowSpan(protocol)];
   const tasks = started.map(({ device, stream: { beside, ...stream } }): TaskOf<"stream"> => {
     const gaps = encodeReadings(device.meters.map(() => missing(span)));
-    ready.readings.set(sha256(gaps), () => gaps.slice());
+    ready.readings.set(sha256(gaps), () => gaps);
     return {
       ...stream,
       kind: "stream",
