@@ -10,8 +10,8 @@ export type Progress = { issued: number; observed: number; operations: number };
 
 type Pause = Progress & { origins: Int32Array; memory: Int32Array[] };
 
-/** A pause lasts only as long as the history that it was made on. A series is never given two surroundings. */
-const pauses = new WeakMap<object, Map<string, Pause>>();
+/** Only the newest history has pauses, since a device's tasks stand together. A series is never given two surroundings. */
+let pauses = new WeakMap<object, Map<string, Pause>>();
 
 export type Resuming = {
   /** Loads the memory of an earlier fit that began alike, if there was one, and returns how far that had come. */
@@ -28,7 +28,8 @@ export function startResuming(
   arena: Arena,
   needs: Allocation[],
 ): Resuming {
-  const ofHistory = pauses.getOrInsertComputed(series, () => new Map<string, Pause>());
+  if (!pauses.has(series)) pauses = new WeakMap([[series, new Map()]]);
+  const ofHistory = pauses.get(series)!;
   const key = createHash("sha256").update(JSON.stringify(settings)).update(weights).update(state).digest("base64");
   const views = needs.map(({ name }) => arena.view(name, Int32Array));
   return {
