@@ -34,9 +34,8 @@ export function benchScale({ folder }) {
   timeRuns(folder, "Synthetic meters", ["--meters 240", "--meters 2400"]);
 }
 
-/** A test of 55 days is scored by the day, so the coordinator holds as much of each meter as for a year by the week. */
 export function benchHuge({ folder }) {
-  timeRuns(folder, "110 days of synthetic meters", ["--meters 100000 --model seasonal --arms shared --to 2022-04-20"]);
+  timeRuns(folder, "Synthetic meters", ["--meters 100000 --model seasonal --arms shared"]);
 }
 
 const COMMAND = join(ROOT, "dist/cli.js");
