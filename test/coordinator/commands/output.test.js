@@ -6,10 +6,12 @@ import { expect, test } from "vitest";
 import { COMMAND } from "../../support/child.js";
 import { ROOT } from "../../support/command.js";
 import { csvOf, meter, scratch } from "../../support/meters.js";
+import { findProgram } from "../../support/programs.js";
 
 const { path, write } = scratch();
 const FILE = write(csvOf({ a: meter("a", 200) }));
 const STORED = join(ROOT, "test/stored/0.1.0");
+const HAS_BASH = findProgram("bash") !== undefined;
 const INCOMPLETE = { status: 1, stderr: expect.stringMatching(/^error: The output is incomplete[^\n]*\n$/) };
 
 /** In `script`, "$@" is the command with its `words`. */
@@ -18,7 +20,7 @@ function inShell(script, words, env = {}) {
   return spawnSync("bash", ["-c", script, "-", process.execPath, COMMAND, ...words], options);
 }
 
-test.each([
+test.skipIf(!HAS_BASH).each([
   ["data convert", ["data", "convert", FILE]],
   ["resume --json", ["resume", STORED, "--json"]],
 ])("%s fails if the disk fills within its last write", (_, words) => {
@@ -27,7 +29,7 @@ test.each([
   expect(statSync(OUT).size).toBeGreaterThan(0);
 });
 
-test.skipIf(!existsSync("/dev/full")).each([
+test.skipIf(!HAS_BASH || !existsSync("/dev/full")).each([
   ["--help", ["--help"]],
   ["runs", ["runs", STORED]],
   ["report", ["report", STORED, "--out", path("report.html")]],
@@ -36,9 +38,10 @@ test.skipIf(!existsSync("/dev/full")).each([
   expect(inShell('exec "$@" > /dev/full', words)).toMatchObject(INCOMPLETE),
 );
 
-test("a reader that leaves early is no fault", () =>
+test.skipIf(!HAS_BASH)("a reader that leaves early is no fault", () =>
   expect(inShell('set -o pipefail; "$@" | head -c 9', ["data", "generate", "--meters", "2"])).toMatchObject({
     status: 0,
     stdout: "timestamp",
     stderr: "",
-  }));
+  }),
+);
