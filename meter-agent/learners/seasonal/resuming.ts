@@ -1,19 +1,19 @@
 // Commissioning fits a learner on the start of a history for a trial or a range, and then on all of it. The fits agree
 // up to the shorter one's last forecast, so a later fit starts from there. Its result and its counted operations are the same.
-import { createHash } from "node:crypto";
 import type { Allocation } from "../../program/budget.ts";
 import type { Arena } from "../../targets/wasm/arena.ts";
 import type { FitHistory, Stored } from "../learner.ts";
 
 /** A fit has issued so many forecasts, has learned from so many windows, and has counted these operations for that. */
-export type Progress = { issued: number; observed: number; operations: number };
+type Progress = { issued: number; observed: number; operations: number };
 
-type Pause = Progress & { origins: Int32Array; memory: Int32Array[] };
+/** `given` are the weights, the state and the origins that led to it. */
+type Pause = Progress & { given: (Float32Array | Int32Array)[]; memory: Int32Array[] };
 
 /** Only the newest history has pauses, since a device's tasks stand together. A series is never given two surroundings. */
 let pauses = new WeakMap<object, Map<string, Pause>>();
 
-export type Resuming = {
+type Resuming = {
   /** Loads the memory of an earlier fit that began alike, if there was one, and returns how far that had come. */
   resume(): Progress | undefined;
   /** This is to be called just before a forecast. */
@@ -30,19 +30,20 @@ export function startResuming(
 ): Resuming {
   if (!pauses.has(series)) pauses = new WeakMap([[series, new Map()]]);
   const ofHistory = pauses.get(series)!;
-  const key = createHash("sha256").update(JSON.stringify(settings)).update(weights).update(state).digest("base64");
+  const key = JSON.stringify(settings);
+  const given = [weights, state, origins];
   const views = needs.map(({ name }) => arena.view(name, Int32Array));
   return {
     resume() {
       const pause = ofHistory.get(key);
-      if (!pause?.origins.every((origin, at) => origin === origins[at])) return undefined;
+      if (!pause?.given.every((earlier, part) => earlier.every((value, at) => Object.is(value, given[part][at]))))
+        return undefined;
       for (const [at, view] of views.entries()) view.set(pause.memory[at]);
       return pause;
     },
     pause(progress) {
-      if (ofHistory.has(key)) return;
       const memory = views.map((view) => view.slice());
-      ofHistory.set(key, { ...progress, origins: origins.subarray(0, progress.issued + 1), memory });
+      ofHistory.set(key, { ...progress, given: [weights, state, origins.subarray(0, progress.issued + 1)], memory });
     },
   };
 }
