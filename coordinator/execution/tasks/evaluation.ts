@@ -10,6 +10,7 @@ import { probe } from "../../../simulator/replay/probes.ts";
 import { type Replay, replay, type Watcher } from "../../../simulator/replay/replay.ts";
 import type { Truth } from "../../../simulator/replay/scorer.ts";
 import { cutExcerpts, type Traced } from "../../../simulator/replay/timeline.ts";
+import { listUnscored } from "../../../simulator/replay/unscored.ts";
 import { decodeReadings, encodeReadings, readTruth } from "./readings.ts";
 import { type Blobs, type DeviceRef, type Hash, type Outcomes, type Stream, sha256 } from "./task.ts";
 import { checkpointReader, rememberLast, startReader, type TaskHandlers } from "./task-context.ts";
@@ -77,6 +78,7 @@ function streamOpener(blobs: Blobs, streams: Stream[] = []): (stream: Stream) =>
           updateSeconds,
           timeline,
           forecasts: forecasts && sha256(forecasts),
+          unscored: forecasts && listUnscored(truth),
           ranges: ranges && sha256(ranges),
           portrait: beside && { ...cutExcerpts(truth, traced, traceBaseline(beside), spec.protocol), updated },
         };

@@ -24,6 +24,7 @@ import type { Protocol } from "../../../simulator/protocol.ts";
 import type { ProbeResult } from "../../../simulator/replay/probes.ts";
 import type { StreamResult, StreamSpec } from "../../../simulator/replay/replay.ts";
 import type { Excerpt, Timeline } from "../../../simulator/replay/timeline.ts";
+import type { Unscored } from "../../../simulator/replay/unscored.ts";
 
 /** SHA-256, in hex. */
 export type Hash = string;
@@ -99,6 +100,8 @@ export type Outcomes = {
     updateSeconds: number;
     timeline: Timeline;
     forecasts?: Hash;
+    /** This comes with `forecasts`. */
+    unscored?: Unscored[];
     /** These are the low and the high ends of any ranges, as two halves that are each laid out like `forecasts`. */
     ranges?: Hash;
     portrait?: Record<"best" | "worst", Excerpt> & { updated: string };

@@ -19,6 +19,7 @@ import {
 import { type Against, type Costs, type Findings, YOURS } from "../../../reports/summary.ts";
 import { cellsTable, errorsInUnit, intervalOf } from "../../../reports/tables/breakdowns.ts";
 import { type Accuracy, Scorer, type Truth } from "../../../simulator/replay/scorer.ts";
+import { readTruth } from "../../execution/tasks/readings.ts";
 import type { Blobs } from "../../execution/tasks/task.ts";
 import { countWindows, type Fleet } from "../fleet/fleet.ts";
 import type { YourForecasts } from "../fleet/your-forecasts.ts";
@@ -102,12 +103,13 @@ async function scoreCell(
   const { fleet, arms } = cell;
   const targets = listTargets(fleet);
   const scored = { devices: [] as Scored[], steps: 0, lacked: 0 };
-  for (const device of fleet.devices.keys()) {
-    const { truth, forecasts } = await readKept(fleet, [{ streams: arms[0].statics! }, ...arms], device, blobs);
+  for (const [device, { ref, future }] of fleet.devices.entries()) {
+    const truth = await readTruth(ref, future, fleet.protocol, blobs);
+    const kept = await readKept(fleet, [{ streams: arms[0].statics! }, ...arms], device, blobs);
     const yours = takeYours(cell, device);
-    const scorers = [yours, ...forecasts].map((ofArm) => scoreBeside(truth, ofArm, yours, fleet));
+    const scorers = [yours, ...kept.forecasts].map((ofArm) => scoreBeside(truth, ofArm, yours, fleet));
     const { count } = scorers[0].sums();
-    const real = truth.channels.map((_, at) => takeReadings(truth, at, targets).filter(Number.isFinite).length);
+    const real = kept.scored.map((readings) => takeReadings(readings, targets).filter(Number.isFinite).length);
     scored.steps += count;
     scored.lacked += sum(real) - count;
     if (count === 0) continue;

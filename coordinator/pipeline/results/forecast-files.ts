@@ -28,12 +28,12 @@ function tabulateForecasts(fleet: Fleet, arms: Replayed[], blobs: Blobs): LongTa
   ];
   async function* listMeters(): AsyncGenerator<MeterColumns> {
     for (const [device, { meters }] of devices.entries()) {
-      const { truth, forecasts } = await readKept(fleet, arms, device, blobs);
+      const { scored, forecasts } = await readKept(fleet, arms, device, blobs);
       const ends = await Promise.all(arms.map(({ streams }) => readRanges(streams[device].ranges, blobs)));
       const columns = forecasts.flatMap((ofArm, at) => [ofArm, ...ends[at]]);
       for (const [channel, id] of meters.entries()) {
         const ofMeter = columns.map((column) => takeChannel(column, channel, meters.length, protocol).map(trimDigits));
-        yield { id, times, values: [takeReadings(truth, channel, targets), ...ofMeter] };
+        yield { id, times, values: [takeReadings(scored[channel], targets), ...ofMeter] };
       }
     }
   }

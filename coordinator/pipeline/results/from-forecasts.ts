@@ -18,8 +18,8 @@ async function scoreCellTotals({ fleet, arms, yours }: Cell, blobs: Blobs): Prom
   const kept = arms.filter(hasKept);
   if (kept.length === 0 || fleet.scenario.totals === "none") return [];
   return scoreTotals(fleet, compact([...kept.map(({ name }) => name), yours && YOURS]), async (device) => {
-    const { truth, forecasts } = await readKept(fleet, kept, device, blobs);
-    return { truth, forecasts: compact([...forecasts, yours && takeYours({ fleet, yours }, device)]) };
+    const { scored, forecasts } = await readKept(fleet, kept, device, blobs);
+    return { scored, forecasts: compact([...forecasts, yours && takeYours({ fleet, yours }, device)]) };
   });
 }
 

@@ -1,14 +1,14 @@
 // This file reads the forecasts that a replay kept, a device at a time.
 import { issueStride } from "../../../meter-agent/device/windows.ts";
 import type { Protocol } from "../../../simulator/protocol.ts";
-import type { Truth } from "../../../simulator/replay/scorer.ts";
-import { decodeReadings, readTruth } from "../../execution/tasks/readings.ts";
+import { dropUnscored } from "../../../simulator/replay/unscored.ts";
+import { decodeReadings } from "../../execution/tasks/readings.ts";
 import type { Blobs } from "../../execution/tasks/task.ts";
 import { countWindows, type Fleet } from "../fleet/fleet.ts";
 import type { Replayed } from "../replay/replay-arms.ts";
 
-/** `forecasts` has an array of [windows, channels, horizon] for each arm. */
-export type Kept = { truth: Truth; forecasts: Float64Array[] };
+/** `scored` has each channel's readings of the test, or NaN. `forecasts` has [windows, channels, horizon] for each arm. */
+export type Kept = { scored: Float64Array[]; forecasts: Float64Array[] };
 
 export function hasKept({ streams }: Replayed): boolean {
   return streams.every(({ forecasts }) => forecasts);
@@ -24,7 +24,8 @@ export async function readKept(
   const forecasts = await Promise.all(
     arms.map(async ({ streams }) => decodeReadings(await blobs.get(streams[device].forecasts!), 1)[0]),
   );
-  return { truth: await readTruth(ref, future, fleet.protocol, blobs), forecasts };
+  const unscored = arms.flatMap(({ streams }) => streams[device].unscored!);
+  return { scored: dropUnscored(decodeReadings(await blobs.get(future), ref.channels), unscored), forecasts };
 }
 
 /** A meter's forecasts are rows of [windows, horizon]. This gives each row's target, in steps from the drift start. */
@@ -49,16 +50,9 @@ export function takeChannel(
   );
 }
 
-/** Gives one channel's reading at each of `targets`, or NaN where it is not scored. */
-export function takeReadings(
-  { channels, real, length, driftStart }: Truth,
-  channel: number,
-  targets: Int32Array,
-): Float64Array {
+/** Gives one channel's reading at each of `targets`. */
+export function takeReadings(scored: Float64Array, targets: Int32Array): Float64Array {
   const readings = new Float64Array(targets.length);
-  for (let row = 0; row < targets.length; row++) {
-    const step = driftStart + targets[row];
-    readings[row] = real[channel * length + step] ? channels[channel][step] : Number.NaN;
-  }
+  for (let row = 0; row < targets.length; row++) readings[row] = scored[targets[row]];
   return readings;
 }

@@ -74,10 +74,10 @@ export async function scoreTotals(
   const lastOfSite = new Map(order.flatMap((at) => devices[at].meters.map((id) => [siteOf.get(id)!, id] as const)));
   const [whole, open, totals] = [startSum(), new Map<string, RunningSum>(), [] as Total[]];
   for (const device of order) {
-    const { truth, forecasts } = await read(device);
+    const { scored, forecasts } = await read(device);
     const { meters } = devices[device];
     for (const [channel, id] of meters.entries()) {
-      const readings = takeReadings(truth, channel, targets);
+      const readings = takeReadings(scored[channel], targets);
       const ofMeter = forecasts.map((ofArm) => takeChannel(ofArm, channel, meters.length, protocol));
       whole.add(readings, ofMeter);
       const site = siteOf.get(id)!;

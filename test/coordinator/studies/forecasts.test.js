@@ -55,6 +55,21 @@ test.each(["naive", "tuned"])("the errors of %s in the meters' unit are those of
   expect(armOf(saved, arm)).toMatchObject(near(meanErrorsOf(scored, arm)));
 });
 
+test("stuck and wild readings are empty in the file, on their own meter alone, as they are unscored in the run", async () => {
+  const faulty = {
+    ...METERS,
+    Rat_office_A: meter("a", STEPS)
+      .fill(7, STEPS - 60)
+      .fill(1e9, 900, 901),
+  };
+  const { summary, table } = await run({ files: [write(csvOf(faulty))], device: "file", saveForecasts: true });
+  const countEmpty = (id) => table("forecasts").filter((row) => row.unique_id === id && row.y === null).length;
+  expect(countEmpty("Rat_office_A")).toBeGreaterThan(24);
+  expect([countEmpty("Rat_office_B"), countEmpty("Fox_office_C")]).toEqual([30, 0]);
+  const rows = table("forecasts").filter(({ y }) => y !== null);
+  expect(armOf({ summary }, "tuned").mae).toBeCloseTo(mean(rows.map(({ y, tuned }) => Math.abs(y - tuned))), 4);
+});
+
 test("the Parquet file has the rows of the CSV file", async () => {
   const file = await asyncBufferFromFile(join(saved.summary.folder, "forecasts.parquet"));
   const toDate = (text) => new Date(`${text}Z`);
